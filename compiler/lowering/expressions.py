@@ -193,10 +193,11 @@ class ExpressionLowering(ValueBuilder):
         return results
 
     def _in_lanes(self, node: t.Lanes) -> Any:
-        """Lowers the calls of one routine on several lanes of arguments.
+        """Lowers `lanes f(...)`, which calls a routine once for each member of its arrays.
 
-        If the lanes cannot go separate ways, one copy of the routine serves as many of them as the
-        machine has. Any other lane gets a call of its own.
+        Each such call is a lane. If the machine has several datapaths in lock-step, and the routine
+        is pure arithmetic, one copy of the routine serves as many lanes as there are datapaths.
+        Each remaining lane becomes an ordinary call.
         """
         routine = node.routine
         arguments = [self._expression(argument) for argument in node.arguments]

@@ -27,11 +27,12 @@ from .variables import named
 
 
 def lower(entries: Sequence[t.Routine], field: Field, traits: Traits, shares: bool) -> Function:
-    """The IR of the entries. One takes and gives a plain integer for each simple part of a port.
+    """The IR of the entries.
 
+    An entry takes and gives a plain integer for each simple part of a port, such as a coordinate.
     The exception is a formula on a target with `ELEMENT_PORTS`, whose field elements stay as the
-    machine holds them. With `shares`, more of what several entries have in common becomes a
-    subroutine.
+    machine holds them. With `shares`, a routine that several entries call may become a subroutine
+    even if it is not pure (see `TreeSurvey.is_shared`).
     """
     first = entries[0]
     lowering = EntryLowering(field, traits, first.span, TreeSurvey(entries if shares else ()))
@@ -94,7 +95,8 @@ class EntryLowering(StatementLowering):
             return
         limit = value_count(part.type, self.field.size)
         slot_limit = 1 << self._traits.slot_bits
-        # A type that fills its slot needs no check, but generic code has one shape for all sizes.
+        # A type that fills its slot needs no check. Under --any-curve it gets one anyway, since the
+        # same code must serve curves for which the type is narrower.
         if limit < slot_limit or (limit == slot_limit and self._traits.is_generic):
             self._reject(self.emit(Kind.GREATER, param, integer(limit - 1)))
 

@@ -186,7 +186,11 @@ class StatementLowering(ExpressionLowering):
         self._loop(Kind.LOOP, count, node.changed, [index], lambda: self._round(node, index))
 
     def _round(self, node: t.For, index: Operand) -> list[Operand]:
-        """Lowers the body of a `for` with this index. It has no condition to give to `_loop`."""
+        """Lowers the body of a `for` with this index.
+
+        The result is empty because `_loop` expects the loop's condition, and a counted loop has
+        none.
+        """
         self._variables.set(node.variable, index)
         self._variables.note([node.variable], [index], node.span)
         self._block(node.body)
@@ -196,8 +200,9 @@ class StatementLowering(ExpressionLowering):
     def _count_at_run_time(self, node: t.For, start: Operand, stop: Operand) -> None:
         """Lowers a `for` whose ends are not constants, like a `while` with a counter.
 
-        The counter is the lower end of what is left to do, or the upper end if the loop counts
-        down.
+        Counting up, the counter starts at `start`, and a round's index is the counter before its
+        step. Counting down, it starts at `stop`, which is excluded, so the index is the counter
+        after its step.
         """
         counter = t.Variable(node.span, types.INTEGER, f"next {node.variable.name}")
         rises = node.step > 0

@@ -27,7 +27,9 @@ class TreeSurvey:
         entry_counts = Counter(
             routine for entry in entries for routine in t.called_at_run_time(entry)
         )
-        may_reject = all(entry.is_program for entry in entries)  # a routine must unwind its stack
+        # A `reject` in a subroutine leaves its return address on the stack. A program stops there
+        # anyway, but an entry that is a routine may have to return to its caller.
+        may_reject = all(entry.is_program for entry in entries)
         self._shared = {
             routine
             for routine, count in entry_counts.items()
@@ -41,7 +43,7 @@ class TreeSurvey:
         return routine in self._shared
 
     def _stands_alone(self, routine: t.Routine) -> bool:
-        """Whether no port is a bit, and nothing that the routine runs needs its caller."""
+        """Whether no port is a bit, and nothing in the routine or its callees must be inlined."""
         nodes = (node for each in t.called_at_run_time(routine) for node in self._nodes(each))
         return BIT not in _port_types(routine) and not any(map(_needs_its_caller, nodes))
 

@@ -34,7 +34,10 @@ class ValueBuilder(Builder):
     def shared(
         self, kind: Kind, operands: Sequence[Operand], types: Sequence[Type], detail: Any = None
     ) -> Sequence[Operand]:
-        """Shares like any builder, except sums: a range error must name the line of each."""
+        """Reuses equal operations like any builder, but never a sum or a difference.
+
+        Each sum keeps its own source line, so that a range error can name the right one.
+        """
         if kind in (Kind.ADD, Kind.SUB):
             return self.append(kind, operands, types, detail, is_ordered=self.in_ordered_block)
         return super().shared(kind, operands, types, detail)

@@ -49,11 +49,15 @@ class Variables:
         return known[1] if known else zero(variable.type)
 
     def is_set(self, variable: Declared) -> bool:
-        """Whether a variable has a value. One left by a dead variable of another type is none."""
+        """Whether a variable has a value.
+
+        A value that is left over from an earlier variable with the same name but another type does
+        not count.
+        """
         return variable.name in self._values and self._values[variable.name][0] == variable.type
 
     def value(self, variable: Declared) -> Any:
-        """A variable's value, or zeros if it is unset. The checker shows that those are unread."""
+        """A variable's value, or zeros if it is unset. The checker ensures that none is read."""
         return self._values[variable.name][1] if self.is_set(variable) else zero(variable.type)
 
     def parts(self, variables: Sequence[Declared]) -> list[Operand]:
@@ -74,9 +78,10 @@ class Variables:
     def note(
         self, variables: Sequence[Declared], parts: Sequence[Operand], span: Span | None
     ) -> None:
-        """Tells the debugger that the parts are these variables from here on, as of `span`.
+        """Tells the debugger that `parts` hold these variables from here on.
 
-        Without a span they are an entry's inputs, which have their names from their definition.
+        `span` is the place in the source that gives the names. It is None for an entry's inputs,
+        whose names hold from the operations that define them.
         """
         recent = () if span else self._builder.ops
         names = [(leaf, span or v.span) for v in variables for leaf in leaves(v.type, v.name)]
