@@ -15,9 +15,9 @@ from .intervals import FROM_OPERANDS, Bounds, Interval, result_of, union
 from .linear import LinearForm, difference, linear
 
 _EXACT_STEPS = 100_000
-"""Operations to spend on following loops round by round, before guessing at bounds."""
+"""How many operations the analysis may visit before it widens every loop that still grows."""
 _EXACT_OPEN_ROUNDS = 16
-"""The rounds to follow in that way of a loop that is not counted."""
+"""How many rounds of a loop without a fixed count (REPEAT) are followed before widening."""
 
 
 class _Summary(NamedTuple):
@@ -30,8 +30,8 @@ class _Summary(NamedTuple):
 class Ranges:
     """The bounds of the integers in `main`, whose inputs lie in `inputs`.
 
-    `usual` is the machine's range of integers, to which a bound that keeps growing is widened
-    first.
+    `usual` is the range of the machine's integers. A bound that keeps growing in a loop is first
+    widened to the end of that range. If it grows beyond that too, the value counts as unbounded.
     """
 
     def __init__(
@@ -112,10 +112,11 @@ class Ranges:
         return list(map(union, ends[0], ends[-1])) if ends else None
 
     def _loop(self, op: Op, firsts: list[Bounds], facts: Facts) -> list[Bounds] | None:
-        """The bounds of a loop's results, or None if it never ends.
+        """The bounds of a loop's results, or None if the loop never ends.
 
-        `state` grows until it covers what every round starts from. The bounds that stay recorded
-        for the body are those of the last visit.
+        `state` has the bounds of the loop-carried values at the start of a round, and grows until
+        it covers all rounds. Each visit to the body overwrites the bounds that are recorded for the
+        body, so those of the last visit remain.
         """
         state = firsts
         is_exact = True
@@ -130,7 +131,8 @@ class Ranges:
                 break
             is_exact = is_exact and visit < exact_rounds and self._steps < _EXACT_STEPS
             state = grown if is_exact else list(map(self._widened, state, grown))
-        # A guess was too wide if the loop's own condition gives less.
+        # Narrowing: widening may have overshot, since the loop's condition can limit what a round
+        # hands on. If so, the body is visited once more with the tighter bounds.
         if not is_exact and (tighter := list(map(union, firsts, following))) != state:
             finals, _ = self._round(op, tighter, facts, invariants)
         for relation in _condition_relations(op, facts, goes_on=False):
@@ -140,7 +142,11 @@ class Ranges:
     def _round(
         self, loop: Op, state: list[Bounds], facts: Facts, invariants: list[LinearForm]
     ) -> tuple[list[Bounds] | None, list[Bounds]]:
-        """The bounds with which one round may end the loop, and may start another."""
+        """Analyses one round, whose loop-carried values start within `state`.
+
+        Gives their bounds if the loop ends after this round, and their bounds if another round
+        follows. The former are None if the end of the body is never reached.
+        """
         (body,) = loop.regions
         self._steps += 1
         inside = facts.inner()
@@ -158,7 +164,7 @@ class Ranges:
         return results[: len(state)], [inside.bounds(r) for r in body.results[: len(state)]]
 
     def _widened(self, before: Bounds, grown: Bounds) -> Bounds:
-        """Moves each end that has grown to the usual range's, or gives up if it is beyond that."""
+        """Moves each end that has grown to the machine's limit. Gives None if it is beyond that."""
         if before is None or grown is None or before == grown:
             return grown
         low = before.low if grown.low == before.low else self._usual.low
@@ -167,14 +173,21 @@ class Ranges:
 
 
 def _invariants(loop: Op, outside: Facts) -> Iterator[LinearForm]:
-    """What a `while` loop's condition says at the start of every round, the first included."""
+    """The relations from a `while` loop's condition that hold at the start of every round.
+
+    The condition ensures them for all rounds but the first, for which `outside` must prove them.
+    """
     for relation in _condition_relations(loop, outside, goes_on=True):
         if outside.proves(_as_of(relation, loop, loop.operands)):
             yield _as_of(relation, loop, loop.regions[0].params)
 
 
 def _condition_relations(loop: Op, outside: Facts, goes_on: bool) -> Iterator[LinearForm]:
-    """What a `while` loop's condition says of the values that a round hands on."""
+    """The linear forms that a `while` loop's condition shows not to be negative.
+
+    The forms are in terms of the values at the end of a round. `goes_on` is the condition's
+    outcome: true if another round follows.
+    """
     if loop.kind is not Kind.REPEAT:
         return
     *handed_on, condition = loop.regions[0].results
@@ -186,6 +199,10 @@ def _condition_relations(loop: Op, outside: Facts, goes_on: bool) -> Iterator[Li
 
 
 def _as_of(relation: LinearForm, loop: Op, values: Sequence[Operand]) -> LinearForm:
-    """Restates a relation of the values that a round hands on in terms of their counterparts."""
+    """Restates a relation between the values at the end of a round for another point in time.
+
+    `values` are the same loop-carried variables at that point: before the loop, at the start of a
+    round, or after the loop.
+    """
     pairs = zip(loop.regions[0].results, values, strict=False)
     return relation.substituted({old: linear(new) for old, new in pairs if isinstance(old, Value)})

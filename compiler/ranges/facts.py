@@ -1,9 +1,12 @@
 """What is known of the integers at one point of a program: their bounds, and linear relations.
 
 Intervals alone cannot show that `u - v` is not negative after a test of `u >= v`. So each
-comparison also leaves a linear relation, and a question is answered by a few steps of
-Fourier-Motzkin elimination. Where a value comes from a selection, a swap or an `if`, each way
-through that choice is looked at on its own, as a case.
+comparison also records a *relation*: a linear form that is known not to be negative, here u - v. A
+lower bound for another form is then found by a few steps of Fourier-Motzkin elimination.
+
+A *choice* is a selection, a swap or an `if`. A value that comes from a choice is analysed once for
+each outcome of the condition, and each such analysis is a *case*. For example, if 0 <= k < 2n, then
+`select(k < n, k, k - n)` lies from 0 to n - 1 in both cases.
 """
 
 from __future__ import annotations
@@ -15,7 +18,8 @@ from ..ir import Const, Kind, Op, Operand, Type, Value, made_by
 from .intervals import FROM_OPERANDS, Bounds, Interval, intersection, result_of, union
 from .linear import LinearForm, difference, linear
 
-# These bound the work of one question. More would only prove more.
+# These limit the work of one query. Higher limits could give tighter bounds, but the results are
+# sound with any.
 _RECOMPUTED_LEVELS = 3
 _CHAINED_RELATIONS = 3
 _RELATIONS_TRIED = 6
@@ -33,14 +37,14 @@ class Facts:
         self._relations: tuple[LinearForm, ...] = ()
         """The forms that are known not to be negative."""
         self._arms: dict[Op, dict[bool, Facts]] = {}
-        """For each `if`, the facts at the end of its arms. All facts of one function share it."""
+        """For each `if`, the facts at the end of its arms. All `Facts` of a function share this."""
         self._chosen: tuple[tuple[Operand, bool], ...] = ()
-        """The conditions that lead to this case, if these are the facts of one."""
+        """The conditions that this case assumes, with their outcomes. Empty outside a case."""
         self._up_to_date: set[Value] = set()
-        """The values whose bounds take in every condition so far."""
+        """The values whose stored bounds need no recomputing, since nothing new has been learnt."""
 
     def inner(self) -> Facts:
-        """The facts of a nested region. What it learns does not hold here."""
+        """A copy of the facts for a nested region. What the copy learns stays in the copy."""
         inner = Facts()
         inner._bounds, inner._relations = self._bounds.new_child(), self._relations
         inner._arms = self._arms
@@ -114,16 +118,18 @@ class Facts:
         else:  # x != y, which makes a known x >= y or x <= y strict
             new_a, new_b = _without(a, b), _without(b, a)
             relations = [form.minus(1) for form in (gap, gap.times(-1)) if self._is_implied(form)]
-        # Against a constant, the new bounds of a plain value say it all.
+        # If a single value is compared with a constant, its new bounds say all that a relation
+        # would.
         if gap.terms not in ({x: 1}, {y: -1}):
             for relation in relations:
+                # The outcome is impossible if the form is already known to be -1 or less.
                 if self._is_implied(relation.times(-1).minus(1)):
                     return False
                 self.relate(relation)
         return self._narrow(x, new_a) and self._narrow(y, new_b)
 
     def _is_implied(self, form: LinearForm) -> bool:
-        """Whether the form cannot be negative. Unlike `proves`, this opens no cases."""
+        """Whether the form cannot be negative. Unlike `proves`, this does not split into cases."""
         least = self._least(form, splits=False)
         return least is not None and least >= 0
 
@@ -176,7 +182,7 @@ class Facts:
         return stored if bounds and bounds.is_empty else bounds
 
     def _least(self, form: LinearForm, splits: bool = True) -> int | None:
-        """A lower bound of the form. With `splits`, it looks at each way through a choice."""
+        """A lower bound of the form. With `splits`, the cases of a choice are tried too."""
         least = self._least_by_relations(form, _CHAINED_RELATIONS)
         if not splits or not (choice := self._choice_in(form)):
             return least
@@ -192,7 +198,11 @@ class Facts:
         return min(by_case) if least is None else max(least, min(by_case))
 
     def _choice_in(self, form: LinearForm) -> Op | None:
-        """A selection, swap or `if` whose condition may tie one term of the form to another."""
+        """A choice that defines a term of the form, and whose cases may give a tighter bound.
+
+        Cases can help if the choice's condition implies a comparison, also decides another term, or
+        is already assumed.
+        """
         if len(form.terms) < 2 or len(self._chosen) >= _NESTED_CASES:
             return None
         choices = [value.op for value in form.terms if value.op and value.op.kind in _CHOICES]

@@ -1,4 +1,7 @@
-"""Integers as linear forms, such as 2*u - v + 1, so that `u - v` can be told from `u >= v`."""
+"""Integers as linear forms, such as 2*u - v + 1.
+
+In this form, a comparison such as `u >= v` can be used to bound a difference such as `u - v`.
+"""
 
 from __future__ import annotations
 
