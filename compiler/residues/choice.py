@@ -1,4 +1,4 @@
-"""Chooses the second modulus, for a target that stores one."""
+"""Chooses the second modulus, for a target that stores one beside the field's."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,14 +10,14 @@ from ...language import tree as t
 from ...language.types import Residue
 
 _SUM, _PRODUCT = 1, 100
-"""Roughly what the multiplier saves on each, over the fallback."""
+"""The rough relative savings on a sum and on a product, compared with the code of `serial.py`."""
 
 
 def second_modulus_for(programs: Sequence[Program], target: Target) -> int:
     """The modulus to give the target's multiplier, beside the field's.
 
-    Of those that the target can take, it is the one with the most work written in it, or else the
-    curve's order, or else 3.
+    Among the moduli that the target can take, the one with the most arithmetic in the source is
+    chosen. If there is none, the curve's order is tried. The last resort is 3, as a placeholder.
     """
     curve = programs[0].curve
     work = Counter[int]()
@@ -34,7 +34,7 @@ def second_modulus_for(programs: Sequence[Program], target: Target) -> int:
 
 
 def _work_of(node: t.Apply) -> Counter[int]:
-    """The work that a multiplier would save on one operation, under the modulus that it is in."""
+    """Maps the modulus of one operation to the work that a multiplier would save on it."""
     last = node.operands[-1]
     if node.operator is t.Operator.REMAINDER and isinstance(last, t.Constant):
         return Counter({last.value: _SUM})

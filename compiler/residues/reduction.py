@@ -1,8 +1,9 @@
-"""Takes integers to residues, in the way that their ranges allow.
+"""Reduces integers modulo m, by the method that suits the range of each.
 
-Long division does a small quotient best, and `integers.py` expands that. A larger one takes the
-multiplier, or a loop over the bits. A sum or a product that the machine cannot hold is computed
-on residues, so that `(a*b + c) % m` needs no wide integer.
+If the quotient has few bits, long division is best, and the `%` is left for `integers.py` to
+expand. A larger quotient needs the target's multiplier, or else a loop over the integer's bits. A
+sum or a product that is too wide for the machine is computed on residues, so that `(a*b + c) % m`
+needs no wide integer.
 """
 
 from collections.abc import Sequence
@@ -118,7 +119,7 @@ class _Reducer(Rewriter):
         return all(any(isinstance(x, Const) for x in product.operands) for product in products)
 
     def _suits_division(self, old: Operand, bounds: Bounds, modulus: Modulus) -> bool:
-        """Whether `integers.py` can take the remainder, in a few steps."""
+        """Whether `integers.py` can compute this remainder, and would need only a few steps."""
         if bounds is None or not self._can_multiply(old):
             return False
         m, limit = modulus.value, self._traits.integer_modulus

@@ -154,13 +154,21 @@ class _Serial(Rewriter):
     def _inverse(self, a: Operand, m: int) -> Operand:
         """Emits the inverse of a modulo m, or 0 if there is none.
 
-        The method is Euclid's with left shifts alone, after Lórencz, since few cores can halve.
+        The method is Euclid's algorithm with left shifts only, after Lórencz, since few cores can
+        halve a number. The loop carries five values:
 
-        u and v are its two remainders, each times a power of two, and v stays above m/2. A round
-        doubles u; but if u is above m/2 too, the one that was doubled less first becomes their
-        difference. Neither can be doubled `bits` times unless it is 0, so in the end v is the gcd
-        times a power of two: `top`, if there is an inverse. All along, u and v are r and s times
-        a*top. `lead` is `even` plus how much more often u was doubled.
+        - u and v are Euclid's two remainders, each shifted left by some number of bits. They start
+          as a and m, and v always stays above m/2.
+        - r and s are their cofactors: u = r*a*top and v = s*a*top modulo m, where `top` is the
+          highest power of two that is at most m.
+        - `lead` is the shift of u minus the shift of v, plus the offset `even`, which keeps it from
+          becoming negative.
+
+        Each round doubles u. If u is above m/2, a subtraction comes first: the remainder with the
+        smaller shift is moved into u, and is replaced by |u - v|.
+
+        A remainder cannot be doubled `bits` times unless it is 0, so in the end v is the gcd times
+        a power of two. If the gcd is 1, then v is `top`, and so s is the inverse of a.
         """
         bits = m.bit_length()
         top = 1 << (bits - 1)
