@@ -25,11 +25,16 @@ from .code import (
 Places = Mapping[Any, Hashable]
 """The places of the registers, and of whatever else the back end has placed."""
 Holdings = frozenset[tuple[Hashable, Register]]
-"""The pairs of a place and a register whose current value it holds."""
+"""The analysis's state: a pair (place, register) if the place holds the register's current value.
+"""
 
 
 def audit_allocation(code: MachineCode, places: Places) -> None:
-    """Raises an internal error if a value is lost, a pin broken or a constant overwritten."""
+    """Raises an internal error if the allocation is wrong.
+
+    It is wrong if a value is overwritten before it is read, if a pinned register is not in its
+    place, or if a register shares a place with something else, such as a constant.
+    """
     tracker = Tracker(places)
     for entry in code.entries:
         held = tracker.at_start(entry)
@@ -92,7 +97,11 @@ class Tracker:
                 raise InternalError(f"the allocator lost the value of {source.name} at {span}")
 
     def _written(self, held: Holdings, results: Iterable[object]) -> Holdings:
-        """The holdings after a write, which evicts the place's old values and the register's."""
+        """The holdings after writes to these registers.
+
+        The written place loses all that it held, and copies of the register's old value elsewhere
+        no longer count.
+        """
         for register in registers_in(results):
             place = self._places[register]
             others = (pair for pair in held if pair[0] != place and pair[1] is not register)

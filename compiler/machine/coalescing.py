@@ -17,7 +17,7 @@ Register = TypeVar("Register", bound=_Pinnable)
 
 
 class Groups(Generic[Register]):
-    """Registers that will share a place. A group is known by its leader."""
+    """Groups of registers that will share a place. Each group is named by a member, its leader."""
 
     def __init__(self, conflicts: Mapping[Register, Set[Register]]) -> None:
         self.leader = {register: register for register in conflicts}
@@ -41,7 +41,9 @@ class Groups(Generic[Register]):
             return True
         if one is not None and other is not None:
             return one == other
-        # Groups of several entries can have one pin, and the free group may conflict with any.
+        # Only one of the two groups is pinned, and merging would pin the other to the same place.
+        # Further groups may be pinned there too, such as ports of other entries, so the unpinned
+        # group must not conflict with any of them.
         pin, free = (other, first) if one is None else (one, second)
         holders = (leader for leader, each in self.pins.items() if each == pin)
         return self.conflicts[free].isdisjoint(holders)

@@ -1,7 +1,7 @@
 """Machine code before layout: instructions on virtual registers, nested as the source was.
 
-A back end derives its own instructions from `MachineInstruction` and `ParallelCopy`. An operand
-that is no `Register`, such as a constant, is its own affair.
+A back end derives its own instructions from `MachineInstruction` and `ParallelCopy`. Register
+allocation ignores any operand that is not a `Register`, such as a constant.
 """
 
 from __future__ import annotations
@@ -24,13 +24,16 @@ class Register:
     name: str | None
     span: Span
     pin: Any = None
-    """The place that it must have."""
+    """The place that the register must have, or None if the allocator may choose."""
     lends_pin: bool = False
-    """Whether others may use that place while this register is dead, as with a standard place."""
+    """Whether other registers may use the pinned place while this register is dead.
+
+    That is so for a port in its default place (`placement.standard_places`).
+    """
 
 
 class MachineInstruction:
-    """The base of a back end's instructions. One reads all its sources before it writes."""
+    """The base of a back end's instructions. An instruction reads all sources before it writes."""
 
     __slots__ = ()
     span: Span
@@ -43,7 +46,7 @@ class MachineInstruction:
 
 
 class ParallelCopy:
-    """Copies that happen at once. One vanishes if both its ends get the same place."""
+    """Copies that happen at once. A copy vanishes if its source and result get the same place."""
 
     __slots__ = ()
     span: Span
@@ -66,7 +69,7 @@ class Branch:
 
 @dataclass(eq=False)
 class Exit:
-    """A `test` that may leave the block, for a place that reads no register."""
+    """An early exit, as for `reject`: `test` may jump away, to code that reads no register."""
 
     test: list[Node]
     span: Span
@@ -96,12 +99,13 @@ class MachineCall:
 
 
 class RegisterNames(NamedTuple):
-    """The source's names for the value of one holder."""
+    """The names that the source gives to the value in `holder`."""
 
     holder: Any
     """A register; a number, which is a constant; or something of the back end's own."""
     bindings: Bindings
     is_element: bool = False
+    """Whether the value is a field element, which the machine may hold in Montgomery form."""
 
 
 @dataclass(eq=False, slots=True)
@@ -135,6 +139,7 @@ class MachineEntry(MachineRoutine):
     status: Any
     """What holds the status at the end, or None if the entry has no status."""
     has_check: bool = False
+    """Whether the entry runs a `check`, and so may end with an alarm."""
 
     @property
     def outputs(self) -> list[Any]:
@@ -231,7 +236,11 @@ def inner_blocks(node: Node) -> Sequence[list[Node]]:
 
 
 def walk(nodes: Sequence[Node], frequency: float = 1) -> Iterator[tuple[Node, float]]:
-    """Yields every node at any depth, with how often it, or the padding in its stead, runs."""
+    """Yields every node at any depth, with an estimate of how often it runs.
+
+    Each arm of a branch counts half. An arm of a balanced branch counts in full, since the other
+    arm is padded to take as long.
+    """
     pending = [(node, frequency) for node in reversed(nodes)]
     while pending:
         node, frequency = pending.pop()

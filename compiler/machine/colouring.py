@@ -14,9 +14,9 @@ def colour(
 ) -> dict[Register, Place] | None:
     """The place of each register, or None if the places run out.
 
-    Each group takes the first free one of `places_for` its leader. The groups go in the order of
-    the code, which is the best order for live ranges in straight-line code. A pinned place serves
-    its own group alone, unless it is lent.
+    Each group takes the first free place in `places_for(leader)`. The groups are coloured in the
+    order of the code, which is the best order for live ranges in straight-line code. No unpinned
+    group gets a pinned place, unless the registers pinned there have `lends_pin`.
     """
     places = dict(groups.pins)
     pinned = {register.pin for register in groups.leader if not register.lends_pin}

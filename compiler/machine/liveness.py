@@ -34,7 +34,10 @@ class Liveness:
         self.conflicts: dict[Register, set[Register]] = {}
         """Each register's conflicts. The order of the keys depends on the code alone."""
         self.dead: set[tuple[Node, Register]] = set()
-        """The results that nothing reads, each with what writes it. A dead copy reads nothing."""
+        """The pairs of a node and a register that the node writes but nothing reads.
+
+        The source of such a dead copy does not count as read.
+        """
         self.live_sets: list[tuple[Live, Span]] = []
         """The registers that need a place at one time, for each point of the code."""
         self._written: dict[MachineRoutine, list[Register]] = {}
@@ -114,6 +117,7 @@ class Liveness:
                 self.dead.add((move, result))
         results = [result for result, _ in pairs]
         for result, source in pairs:
+            # A source that this parallel copy also overwrites no longer equals the result.
             same_value = None if source in results else source
             self._record_writes(registers_in([result]), live, move.span, same_value)
         return live.difference(results).union(registers_in(source for _, source in pairs))
@@ -126,10 +130,11 @@ class Liveness:
         same_value: object = None,
         at_once: Live | None = None,
     ) -> None:
-        """Records the conflicts of registers that are written while `live` are, and the live set.
+        """Records that the `written` registers conflict with the `live` ones, and adds a live set.
 
-        `same_value` is the source of a copy, which does not conflict with its result. `at_once` is
-        what needs a place at one time, where that is not all of `written`, as in a call.
+        `same_value` is the source of a copy, which does not conflict with its result. `at_once`
+        replaces `written` in the live set. A call passes the callee's largest live set, since the
+        registers that the callee writes are not all live at the same time.
         """
         if not self._is_recording:
             return

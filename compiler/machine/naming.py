@@ -1,7 +1,8 @@
-"""Keeps the debugger's names true after allocation.
+"""Keeps the debugger's names correct after register allocation.
 
-A mark is no use of its registers, so their places may have been given away by the time it is
-reached. The audit's analysis says where each value is still in its place on every path.
+A `Mark` does not keep its registers live, so by the time a run reaches the mark, their places may
+hold other values. The dataflow analysis of `audit.py` says where each value is still in its place
+on every path.
 """
 
 from .audit import Holdings, Places, Tracker
@@ -18,9 +19,9 @@ from .code import (
 
 
 def check_marks(code: MachineCode, places: Places) -> None:
-    """Moves or drops the names whose values are gone, in place.
+    """Moves or drops each name whose value is overwritten before its mark. Changes `code` in place.
 
-    It must run before the needless copies are removed.
+    This must run before the copies within one place are removed.
     """
     checker = _Checker(places)
     for entry in code.entries:

@@ -12,10 +12,13 @@ Register = TypeVar("Register")
 
 
 class PortRegisters(Generic[Register]):
-    """The ports' registers: one for each pinned place, and one for each of an entry's others.
+    """Makes the virtual registers of ports, so that ports in the same place share one register.
 
-    `places` are the standard places, in order. `make` makes a register, and is given the port's
-    standard place, or None.
+    Ports that the user has pinned to one place share a register across all entries. Other ports
+    share one only within an entry, if they have the same default place or the same name.
+
+    `places` are the places that `standard_places` hands out as defaults, in order. `make` makes a
+    register. Its last argument is the port's default place, or None.
     """
 
     def __init__(
@@ -30,7 +33,10 @@ class PortRegisters(Generic[Register]):
     def of(
         self, interface: Interface, body: Block
     ) -> tuple[list[Register], list[Register], list[Register]]:
-        """The registers of the inputs, of the outputs, and of the other inputs that must last."""
+        """Three lists of registers: the inputs, the outputs, and the inputs that must be preserved.
+
+        The third list leaves out any input whose register is also an output's.
+        """
         standard = standard_places(interface, self._places)
         own: dict[Hashable, Register] = {}
 
