@@ -1,6 +1,6 @@
-"""The parts of simulated annealing over an order of operations.
+"""The building blocks for simulated annealing over an order of operations.
 
-They use only `Random.random` and basic arithmetic, which give the same on every platform.
+They use only `Random.random` and basic arithmetic, so the results are the same on every platform.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -20,7 +20,7 @@ class Precedence:
                 self._after[other].add(op)
 
     def random_step(self, order: Sequence[int], step: int, draw: Draw) -> int:
-        """A random position to which the operation at `step` can move. It may be the same."""
+        """A random position for `order[step]` that respects the dependences. It may be `step`."""
         before, after = self._before[order[step]], self._after[order[step]]
         low, high = step, step + 1
         while low and order[low - 1] not in before:

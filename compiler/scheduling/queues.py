@@ -8,11 +8,13 @@ from math import inf
 def queue_bound(jobs: Iterable[tuple[float, float]], delay: Callable[[int], float]) -> float:
     """A lower bound on the time at which all jobs can have ended.
 
-    A job is its release time, and its tail: the time that must follow its start. `delay` gives the
-    least time from one start to the start that is so many places behind it in the queue.
+    A job is a pair: its release time, which is its earliest start, and its tail, which is the least
+    time from its start to the end of the schedule. `delay(n)` gives the least time from the start
+    of one job to the start of the n-th job after it.
 
-    Of the jobs that are released at some time or later, the n with the longest tails must all
-    start, and the last of them to do so still has at least the n-th longest tail.
+    Take any release time t, and of the jobs released at t or later, the n with the longest tails.
+    The last of them starts at t + delay(n - 1) at the earliest, and has at least the shortest of
+    those n tails still to go. The bound is the maximum over all t and n.
     """
     bound = -inf
     negated_tails: list[float] = []  # in ascending order, so the longest tail is first
