@@ -34,7 +34,8 @@ class _Mismatch(NamedTuple):
 def compile_for_any_curve(programs: Sequence[Program], request: Request) -> Compiled:
     """Compiles the programs for all curves that can share their code.
 
-    The curves are ordered by size, so the search is the same whichever of them is requested.
+    The built-in curves are ordered by size, so the search for a plan runs the same way whichever of
+    them is requested.
     """
     target = request.target
     if not isinstance(target, SequentialTarget) or target.modulus or not target.data.preloaded:

@@ -43,11 +43,17 @@ def run_passes(passes: Sequence[Pass], main: Function, observe: Observer) -> Fun
 
 
 class LaneCrossing(UserError):
-    """The machine cannot keep the program's lanes apart, but might run them one after another."""
+    """The error that the machine cannot run the program's lanes side by side.
+
+    `pipeline.py` then compiles again, with the lanes one after another.
+    """
 
 
 class ScalarProduct(UserError):
-    """The target's integer instructions cannot multiply, but its field's might."""
+    """The error that the target's integer instructions cannot multiply.
+
+    `pipeline.py` then compiles again, with the field's instructions for integers.
+    """
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,7 @@ class Traits:
 
     name: str
     words: int
-    """The room for the program."""
+    """The number of words of program memory that the code may use."""
     add_cycles: int
     multiply_cycles: int
     slot_bits: int
@@ -107,12 +113,15 @@ class Traits:
     lanes: int = 1
     """How many datapaths run in lock-step."""
     is_generic: bool = False
-    """Whether the code's shape must be independent of the field's size and of loops' lengths."""
+    """Whether one ROM must serve several curves (`--any-curve`).
+
+    The shape of the code must then not depend on the field's size, or on the lengths of loops.
+    """
 
 
 @dataclass(frozen=True)
 class CodeCandidate:
-    """Code for one plan. Until it is finished, its size and time are lower estimates."""
+    """The code for one plan. Until `finish` has run, `words` and `cycles` are lower estimates."""
 
     words: int
     cycles: float
@@ -124,8 +133,9 @@ class CodeCandidate:
     """Does the costly rest of the work, such as allocation. None if nothing is left to do."""
     assembly: str = ""
     operations: int | None = None
+    """See `Compiled.operations`."""
     is_hopeless: bool = False
-    """Whether no other plan can make the program fit either."""
+    """Whether the code is so far from fitting that no other plan is worth trying."""
     loop: tuple[int, int] | None = None
     """The cycles of a round of the loop that was scheduled, and their lower bound."""
 
@@ -170,7 +180,10 @@ class Compiled:
     """Whether every branch is balanced and every loop counted, so that no input steers the time."""
     warnings: Sequence[Diagnostic] = ()
     operations: int | None = None
-    """The operations of one run, where they measure the time to simulate it better than cycles."""
+    """The number of operations in one run, for estimating how long a simulation takes.
+
+    It is None if the cycles are the better estimate.
+    """
     period: int | None = None
     """The cycles of one round of the scheduled loop."""
     lower_bound: int | None = None

@@ -70,7 +70,10 @@ class Builder:
         self.ops: list[Op] = []
         """The operations of the block that is being filled."""
         self.is_naming = True
-        """Whether names are recorded. Speculated code has none: the source might not run it."""
+        """Whether the source's names are recorded for the debugger.
+
+        They are not recorded in speculated code, which may run although the source would skip it.
+        """
         self._notes: list[Note] = []
         """The notes that wait for the next operation."""
         self._available: dict[tuple[Any, ...], Sequence[Operand]] = {}

@@ -1,9 +1,13 @@
-"""Short addition chains: takes a positive number, and gives the steps that reach it from 1.
+"""Short addition chains: takes a positive number, the goal, and gives steps that reach it from 1.
 
-`strength.py` follows a chain with products to compute a power, or with sums to compute a multiple.
-A small goal gets a shortest star chain, by iterative deepening. A large one is cut into pieces from
-a dictionary of small odd numbers and runs of ones. The runs come from a chain on their lengths,
-which is how the known chains for field inversion work.
+Each step adds two numbers that are already there, as in 1, 2, 3, 6, 12, 15. `strength.py` follows a
+chain with products to compute a power, or with sums to compute a multiple.
+
+A small goal gets a shortest *star chain*, in which every step uses the latest number. It is found
+by iterative deepening. For a large goal, the binary digits are cut into pieces from a *dictionary*
+of numbers that are computed first: small odd numbers, and *runs* of ones, 2^n - 1. A run of a + b
+ones is made from runs of a and b ones, so the runs come from a chain on their lengths. The known
+chains for field inversion work in the same way.
 """
 
 import re
@@ -20,7 +24,7 @@ _SEARCHED_BELOW = 1 << 9
 _MOST_NODES = 20_000
 """The budget of any other search for star chains."""
 _MOST_STARTS = 400
-"""How many chains to a long lower run of ones are continued to the top run."""
+"""How many chains to the length of a long lower run `_best_run_lengths` tries to extend."""
 _WINDOWS = range(1, 7)
 """The widths, in bits, up to which a dictionary may have all odd numbers."""
 
@@ -112,7 +116,12 @@ def _star_chains(goal: int, slack: int, start: Sequence[int] = (1,)) -> Iterator
 
 
 def _best_run_lengths(goal: int) -> Sequence[int]:
-    """A chain to the length of the goal's top run of ones, which also suits its other runs."""
+    """The lengths of the runs of ones to put in the dictionary.
+
+    The lengths form a star chain that ends at the length of the goal's most significant run. Among
+    the candidate chains, the one is chosen that needs the fewest additions for itself and for the
+    goal's other runs.
+    """
     top, *others = (len(run) for run in re.findall("1+", f"{goal:b}"))
     prefixes = [top >> shift for shift in reversed(range(top.bit_length()))]
     double_and_add = sorted({*prefixes, *(2 * prefix for prefix in prefixes[:-1])})
@@ -121,6 +130,7 @@ def _best_run_lengths(goal: int) -> Sequence[int]:
         return len(lengths) + sum(_pieces(run, lengths) for run in others)
 
     candidates = [*_star_chains(top, slack=2), double_and_add]
+    # Also try chains that pass through the length of another long run, which is then one piece.
     if longest := max((run for run in others if top // 4 < run < top), default=0):
         for start in islice(_star_chains(longest, slack=0), _MOST_STARTS):
             candidates += islice(_star_chains(top, slack=0, start=start), 1)
@@ -149,9 +159,10 @@ def _odd_links(window: int) -> Chain:
 
 
 def _covered(goal: int, dictionary: Sequence[Link]) -> Chain:
-    """The chain that builds `goal` from the top down, of the fewest odd dictionary entries.
+    """A chain that builds `goal` from its top bit down, by shifting and adding dictionary entries.
 
-    The chain has only those links of the dictionary that it needs.
+    Only odd entries are added, and as few as possible. The chain includes just those links of the
+    dictionary that it needs.
     """
     links = {link.value: link for link in reversed(dictionary)}
     odd_entries = [1, *(entry for entry in links if entry % 2)]
@@ -175,7 +186,8 @@ def _covered(goal: int, dictionary: Sequence[Link]) -> Chain:
 def _fewest_pieces(digits: str, entries: Collection[int]) -> list[tuple[int, int]]:
     """Covers the ones of binary `digits` with few entries, by dynamic programming.
 
-    Gives the position and the entry of each piece. The first piece is long, if that pays.
+    Gives the position and the entry of each piece. The first piece is chosen to save doublings too,
+    since the chain starts from it: each further digit in it is one doubling less.
     """
     by_digits = {f"{entry:b}": entry for entry in entries}
     sizes = sorted({len(text) for text in by_digits}, reverse=True)

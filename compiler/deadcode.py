@@ -54,6 +54,7 @@ def _add_dependences(op: Op, needs: defaultdict[Node, list[Node]]) -> None:
             needs[inner].append(op)
     if op.kind in LOOPS:
         for first, current, following, final in carried(op):
+            # The sweep keeps a carried variable only if `final` is live, so `current` needs it.
             needs[current] += [first, final]
             needs[final].append(following)
         needs[op] += op.regions[0].results[len(op.operands) :]  # the condition of a REPEAT
@@ -129,7 +130,10 @@ class _Sweep:
         return Op(op.kind, operands, results, op.span, detail, tuple(regions), notes=op.notes)
 
     def _first_values(self, loop: Op) -> list[Operand]:
-        """A loop's operands, with a zero for each that no round reads. The back end drops it."""
+        """A loop's initial values, with zero in place of each that no round reads.
+
+        The zero is only a placeholder, which the back end drops.
+        """
         return [
             each.first if each.current in self._live else Const(each.current.type, 0)
             for each in carried(loop)

@@ -22,7 +22,8 @@ class _Neighbours(NamedTuple):
     offset: int
     """The bit's position minus the loop's index."""
     previous_bit: int
-    """The number of the carried value that holds the bit of the round before."""
+    """The position, among the loop-carried values, of the one that holds the previous round's bit.
+    """
     difference: Op
     """The XOR."""
 
@@ -98,7 +99,9 @@ class _Differences(Rewriter):
         last = count.last + found.offset
         finals[found.previous_bit] = self.emit(Kind.BIT, scalar, integer(last))
         if self._must_shift and 2 * last < count.rounds:
-            # These come next out of the shifted differences, and their XOR is the same bit.
+            # Testing the scalar itself would need a long shift. The loop has already shifted the
+            # differences this far, and the XOR of their bits `last` to 0 is the same bit, because
+            # the scalar's lower bits cancel in pairs.
             bits = [self.emit(Kind.BIT, differences, integer(n)) for n in range(last, -1, -1)]
             finals[found.previous_bit] = reduce(partial(self.emit, Kind.XOR), bits)
         return finals

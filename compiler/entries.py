@@ -47,7 +47,8 @@ def analyse(
         pairs = zip(main.inputs, inputs, strict=True)
         secrets = infer_secrecy(main, [value for value, port in pairs if port.secret])
         check_rejections(main, secrets)
-        # The observer hears only of an attempt that succeeds, and `bounded` uses up its input.
+        # The text is made now, because `bounded` destroys its input. It is reported only
+        # afterwards, so that the observer sees nothing of an attempt that fails.
         lowered = ir_text(main) if request.observe is not ignore else ""
         main = bounded(main, field, traits, ranges)
         request.observe("lower", lambda: lowered)

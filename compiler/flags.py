@@ -1,7 +1,8 @@
-"""The pass `flags`: fits bits to a machine that has no logic on them, and at most a flag for one.
+"""The pass `flags`: lowers bits for a machine that has no logic on them, and at most a flag.
 
-Afterwards a value of type BIT is a single test, perhaps negated, and is only ever used as a
-condition. Any other bit lives in memory, as the integer 0 or 1. Swaps become selections.
+Afterwards a value of type BIT is the result of a single test, perhaps negated, and is used only as
+a condition. Any other bit is stored in memory, as the integer 0 or 1. AND, OR and swaps become
+selections: for example, `a and b` becomes `select(a, b, 0)`.
 """
 
 from collections.abc import Sequence

@@ -1,8 +1,10 @@
 """The pass `index`: lets several rounds of a ladder share one bit index.
 
 Stepping the index costs cycles in every round. This pass groups the rounds, so that the index steps
-once for each group. Round j of a group tests a copy of the scalar that is shifted up by j. The
-loop's body becomes a subroutine, which takes the outcome of that test in the flag.
+once for each group. Round j of a group tests a copy of the scalar k that is shifted left by j. So a
+group of four tests bit i of k, 2k, 4k and 8k, which are the bits i to i - 3 of k.
+
+The loop's body becomes a subroutine, which receives the outcome of the test in a flag.
 """
 
 from collections.abc import Sequence
@@ -64,7 +66,8 @@ def _test_of(loop: Op) -> Op | None:
     rest = Block([], [op for op in body.ops if op is not test], body.results)
     if position is not index or index in rest.captured():
         return None
-    # Only a computed scalar can be shifted: an input may hold more than the adder takes.
+    # The copies are made by doubling, so the scalar must be a computed value. An input may be too
+    # large for the adder (see `integers.py`).
     if not isinstance(scalar, Value) or scalar.op is None or scalar not in body.captured():
         return None
     if Type.BIT in types_of([*body.params, *body.captured()]):
@@ -110,11 +113,12 @@ class _Sharer(Rewriter):
         return self.append(Kind.LOOP, values, types, count, [self.region(params, fill)])
 
     def _copies(self, scalar: Operand, count: int) -> tuple[list[Operand], int]:
-        """Gives the scalar shifted by 0 to `count - 1`, and how many bits all these copies have."""
+        """Gives the scalar shifted left by 0 to `count - 1`, and how many low bits are kept."""
         width = (self._modulus - 1).bit_length()
         low = scalar
         if self._modulus.bit_count() > 1:
-            # A sum that wraps around would spoil the low bits, so the top bits are cleared first.
+            # The adder's modulus is not a power of two, so a doubling that wraps around would
+            # change the low bits. Clearing the top bits first keeps the doublings from wrapping.
             for _ in range(count):
                 width -= 1
                 low = self._without_bit(low, width)

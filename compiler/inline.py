@@ -16,7 +16,10 @@ from .ir import Block, Function, Kind, Op, Operand
 from .plan import Plan
 
 _WORTH_SHARING = 32
-"""The size, in operations, from which a ROM of several entries starts with a formula shared."""
+"""The number of operations from which a formula is worth sharing in a ROM of several entries.
+
+Such a formula stays a subroutine under every preset, if that saves words.
+"""
 
 
 def inline(main: Function, field: Field, plan: Plan, traits: Traits) -> Function:

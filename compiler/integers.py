@@ -3,6 +3,10 @@
 Sums and products may wrap around on the way. But the range analysis must show that a value that is
 compared, tested or handed out lies within the machine's modulus, or the program is refused. The
 same ranges then guide the expansion of remainders and slices into simpler operations.
+
+The machine's modulus, `Traits.integer_modulus`, may be smaller than what a slot can hold, as when
+the field's adder does the integer arithmetic. The host can then load an input that is too large for
+the adder. Such an input may be tested where it lies, but not used in arithmetic or copied.
 """
 
 from collections.abc import Sequence
@@ -32,6 +36,7 @@ from .ranges.intervals import is_within
 
 _NARROWING_HINT = "narrow its range first, with `reject if` or an `if`"
 _READ_IN_PLACE = {Kind.EQUAL, Kind.GREATER, Kind.BIT, Kind.SLICE, Kind.BELOW, Kind.TO_FIELD}
+"""The operations that can read all of a slot, even an input that is too large for the adder."""
 _READ_IN_PLACE |= {Kind.TO_RESIDUE, Kind.MOD_SCAN}
 """The operations that can read a whole slot, even if it holds more than the adder takes."""
 
@@ -240,9 +245,9 @@ class _Legaliser(Rewriter):
         self._require(operand, bounds, limit, "a test")
 
     def _require_movable(self, operand: Operand, bounds: Bounds) -> None:
-        """Refuses an input that may hold more than the adder takes.
+        """Refuses to copy or compute with an input that may be too large for the adder.
 
-        No other value can, since each has been through the adder.
+        Only inputs need this check, since every other value has been through the adder.
         """
         if operand in self._inputs:
             self._require(operand, bounds, self._modulus, "arithmetic or a copy")
@@ -250,7 +255,8 @@ class _Legaliser(Rewriter):
     def _require(self, operand: Operand, bounds: Bounds, limit: int, use: str = "") -> None:
         """Refuses the program unless 0 <= operand < limit.
 
-        `use` names what the target cannot do beyond the limit. It is empty if the source set that.
+        `use` names the operation that sets the limit, for the error message. It is empty if the
+        limit comes from the source and not from the target.
         """
         if is_within(bounds, limit):
             return

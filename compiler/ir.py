@@ -115,10 +115,14 @@ class Modulus(NamedTuple):
 
     value: int
     has_multiplier: bool = False
+    """Whether the target has instructions to multiply, add and subtract modulo `value`."""
     radix: int = 1
     """Montgomery's R: the machine holds each residue multiplied by it."""
     takes_words: bool = False
-    """Whether one product takes any word to its residue."""
+    """Whether the multiplier accepts an unreduced operand.
+
+    If so, a single product converts any integer that fits in a slot to its residue.
+    """
 
     def stored(self, integer: int) -> int:
         """The residue of an integer, in the form in which the machine holds it."""
@@ -160,7 +164,7 @@ Operand = Value | Const
 
 
 class Note(NamedTuple):
-    """A point between two operations from which an operand has further names."""
+    """A record for the debugger: from this point between operations, an operand has these names."""
 
     operand: Operand
     bindings: Bindings
@@ -177,7 +181,8 @@ class Op:
     detail: Any = None
     regions: tuple[Block, ...] = ()
     is_ordered: bool = False
-    """No pass may change, merge, move or drop an operation from an `ordered` block."""
+    """Whether the operation is from an `ordered` block. No pass may change, merge, move or drop it.
+    """
     notes: tuple[Note, ...] = ()
     """The notes that stand just before the operation."""
     has_effect: bool = field(init=False)

@@ -31,7 +31,11 @@ def legalise_tests(main: Function, field: Field, traits: Traits) -> Function:
 
 
 class _Stream(NamedTuple):
-    """The tests in a loop that read one scalar from the top down, through one shift register."""
+    """The bit tests in a loop that read one scalar from the top down, and share a shift register.
+
+    The register is a loop-carried copy of the scalar. Each round shifts it left, so that the next
+    bits arrive at a position that the target can test.
+    """
 
     scalar: Operand
     shift: int
@@ -118,7 +122,10 @@ class _Legaliser(Rewriter):
         return self.emit(Kind.BIT, shifted, integer(min(above)))
 
     def _searched_bit(self, scalar: Operand, position: Operand) -> Operand:
-        """Reads a bit whose position is no constant: a loop shifts every bit past the top."""
+        """Reads a bit whose position is known only at run time.
+
+        A loop shifts every bit through the top position, and keeps the one whose index matches.
+        """
         index, register, found = Value(Type.INTEGER), Value(Type.INTEGER), Value(Type.BIT)
 
         def fill() -> list[Operand]:
@@ -170,8 +177,9 @@ class _Legaliser(Rewriter):
         return streams
 
     def _descending_tests(self, loop: Op) -> dict[tuple[Operand, int], dict[Op, int]]:
-        """The illegal tests of bit `scale * index + offset` of an invariant, where that descends.
+        """Finds the illegal bit tests that walk down a loop-invariant scalar.
 
+        Such a test reads bit `scale * index + offset`, and that position falls from round to round.
         Gives the offset of each test, grouped by the scalar and the scale.
         """
         (body,) = loop.regions

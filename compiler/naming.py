@@ -1,7 +1,8 @@
 """Carries the source's names to the places that hold their values, for the debugger and the report.
 
-A value has the `bindings` of the statement that made it. Any other name, such as an argument, is
-a note between two operations. A note is no use of its value, so it never changes the code.
+A `Value` holds, as its `bindings`, the names that it gets from the statement that computes it. A
+name that it gets later, as when it is passed as an argument, is a `Note` between two operations. A
+note does not count as a use of the value, so names never change the generated code.
 """
 
 from collections import defaultdict
@@ -91,6 +92,9 @@ def placed(
 
 
 def latest(names: Sequence[DebugName]) -> list[DebugName]:
-    """The last record of each name at each moment of one instruction. No other can be seen."""
+    """Drops the records of one instruction that the debugger could never show.
+
+    Of several records with the same scope, name and `when`, only the last is visible.
+    """
     last = {(name.scope, name.name, name.when): name for name in names}
     return [name for name in dict.fromkeys(names) if last[name.scope, name.name, name.when] == name]

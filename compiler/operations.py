@@ -14,7 +14,7 @@ LOOP = "loop"
 """A counted loop. A machine may have one although it cannot branch."""
 INTEGER_PRODUCT, WORD_XOR = "integer.mul", "integer.xor"
 PADDING = "padding"
-"""The two arms of a branch can be made to take the same time, whatever is in them."""
+"""The two arms of a branch can be padded to take the same time."""
 SQUARINGS = "squarings"
 """Runs of squarings can share one subroutine."""
 FLAG_ARGUMENTS = "flag arguments"
@@ -24,6 +24,7 @@ ELEMENT_PORTS = "element ports"
 
 EQUAL, GREATER, BIT = "equal", "greater", "bit"
 NONZERO, UNREDUCED, BOOLEAN = "nonzero", "unreduced", "boolean"
+"""Tests of one operand x: x is not 0; x >= p; and x is 1, where x is known to be 0 or 1."""
 TESTS = (EQUAL, GREATER, BIT, NONZERO, UNREDUCED)
 """The forms of a condition that a target may give a rule for, besides `bit_N`."""
 
@@ -43,7 +44,10 @@ _WRITTEN_FORMS = {Kind.EQUAL: EQUAL, Kind.GREATER: GREATER, Kind.BIT: BIT}
 
 
 class TestForm(NamedTuple):
-    """One way to ask a test's question. If `truth` is false, it gives the opposite answer."""
+    """One of several equivalent ways to do a test, such as `nonzero(x)` for x > 0.
+
+    If `truth` is false, the form gives the opposite of the test's result.
+    """
 
     name: str
     operands: tuple[Operand, ...]

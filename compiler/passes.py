@@ -132,7 +132,10 @@ class SharedPasses:
         self._traits = traits
         self._optimiser = optimiser
         self._done: list[tuple[Plan, Function]] = []
-        """Each result so far, with a plan that was asked the passes' questions and no others."""
+        """Each result so far, with a plan that records only the questions that these passes asked.
+
+        Any plan that gives the same answers can reuse the result.
+        """
 
     def under(self, plan: Plan, observe: Observer = ignore) -> Function:
         """The IR before the last pass. Other plans share it, so it must not be changed."""

@@ -1,7 +1,8 @@
 """The decisions that trade words against cycles.
 
-A pass that has such a choice does not make it, but asks a `Plan`. The plan records each question
-with its options, so that `search.py` can try other answers without knowing any pass.
+A pass that has such a choice does not make it, but asks a `Plan`. For example, `unroll.py` asks the
+question ("unroll", the loop's span), with the possible factors as options. The plan records each
+question with its options, so that `search.py` can try other answers without knowing any pass.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -21,7 +22,7 @@ class Preset(Enum):
 
 
 class Late(NamedTuple):
-    """A question to settle after the others, since its gain shows only with their answers."""
+    """Wraps a question that the search tries last, since its gain depends on the other answers."""
 
     question: Hashable
 

@@ -1,9 +1,14 @@
-"""Keeps the time at which a job is rejected from telling a secret.
+"""Checks that the time at which a job is rejected reveals no secret.
 
-A `reject` stops the run at once. Its status shows that some condition held, and its time shows
-which. So a `reject` that depends on a secret must be the last that can stop a job, must not stand
-in a loop, and is decided by a single branch. There are two exceptions: one that is marked `leaky`,
-and a range check of an input, which shows only that the input is not valid.
+A `reject` stops the run at once. The status shows only that the job was rejected, but the time also
+shows which `reject` did it. So a `reject` that depends on a secret has three rules:
+
+- it must be the last one that can stop the job;
+- it must not stand in a loop;
+- its whole condition is decided by a single branch.
+
+There are two exceptions: a `reject` that is marked `leaky`, and a range check of an input, which
+shows only that the input is not valid.
 """
 
 from collections.abc import Iterator, Mapping
@@ -55,10 +60,11 @@ class _Rejections:
     def visit(
         self, block: Block, inputs: set[Value], steering: Value | None, earlier: Op | None
     ) -> Op | None:
-        """Checks a block. Gives a secret reject that a run may have passed by its end, if any.
+        """Checks a block. Gives a secret reject that a run may have passed by its end, or None.
 
-        `earlier` is such a reject before the block. `inputs` are the values that stand for the
-        entry's inputs, and `steering` is the secret behind the balanced `if` around the block.
+        `earlier` is such a reject from before the block. `inputs` are the values that stand for the
+        entry's inputs. If the block lies in a balanced `if`, `steering` is a secret input on which
+        the condition depends.
         """
         for op in block.ops:
             if op.kind is Kind.REJECT:
@@ -96,7 +102,8 @@ class _Rejections:
         if op.detail is not Timing.BALANCED:
             ends = [self.visit(arm, inputs, steering, earlier) for arm in op.regions]
             return next((end for end in ends if end is not earlier), earlier)
-        # Two secrets may take different arms, so the rejects of both are compared.
+        # The secret decides which arm runs, so the time could tell a reject in one arm from a
+        # reject in the other. The arms are therefore checked as if one followed the other.
         for arm in op.regions:
             earlier = self.visit(arm, inputs, steering or self._secrets[op.operands[0]], earlier)
         return earlier
@@ -125,7 +132,10 @@ class _Rejections:
 
 
 def _residue_inputs(entry: Block) -> Iterator[Value]:
-    """The residues of inputs that are known to be below the modulus, and so stand for them."""
+    """The residues of those inputs that a `reject` has shown to be below the modulus.
+
+    Such a residue equals its input, so comparing it with a constant counts as a range check.
+    """
     highest: dict[Operand, int] = {}
     for op in entry.ops:
         if op.kind is Kind.REJECT and (test := made_by(op.operands[0], Kind.GREATER)):

@@ -39,9 +39,9 @@ class Request:
     def optimiser(
         self, field: Field, traits: Traits, interfaces: Sequence[Interface], for_size: bool = True
     ) -> FormulaOptimiser | None:
-        """The pass `formulas` for these entries, if this request has one.
+        """The pass `formulas` for these entries, or None if this request runs no formula search.
 
-        Without `for_size`, even -O s aims at time.
+        If `for_size` is false, the search minimises cycles even at -O s.
         """
         if self.search is None or self.level not in ("2", "s"):
             return None

@@ -1,8 +1,12 @@
 """Retiming of swaps: moves them across a loop's back edge, into the form that suits the machine.
 
-A pair of carried values may be carried swapped by the round's bit. That adds a swap at the end of
-the round, one at the start of the next, and one after the loop, and `simplify` merges them with
-those that are there. It turns `cswap; step; cswap` into one swap by the XOR of two bits, and back.
+A ladder's round is often `cswap(b); step; cswap(b)`. The last swap of one round and the first of
+the next can be merged into one swap by the XOR of their bits. This module converts between the two
+forms, in either direction.
+
+The method is to carry a pair of values across the back edge swapped by the round's bit. That takes
+a new swap at the end of the round, and swaps to undo it at the start of the next round and after
+the loop. `simplify` then merges the new swaps with the old ones next to them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +18,11 @@ from .ir import Function, Kind, Op, Operand, Type, Value, bit, carried, made_by,
 
 
 class _Pair(NamedTuple):
-    """Two carried values, by their numbers, that are to be carried swapped by `condition`."""
+    """Two loop-carried values that are to cross the back edge swapped by `condition`.
+
+    `first` and `second` are their positions among the carried values. `swap` is the existing swap
+    that the new ones will merge with.
+    """
 
     first: int
     second: int

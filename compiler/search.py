@@ -22,11 +22,12 @@ _MOST_WORDS = 25_000
 _MOST_WORDS_IF_FREE = 100_000
 """The larger budget where words have no price, since candidates then grow to fill the ROM."""
 _MOST_FINISHED = 4
+"""The most candidates to finish. The next limit applies as long as none of them fits."""
 _MOST_FINISHED_UNTIL_IT_FITS = 16
 _HOPELESS = 2
-"""No search saves code that is so many times too long, even when it is made to be small."""
+"""The search gives up if the code is this many times too long even with the preset SMALL."""
 _CLEAR_LOSS = 1.003
-"""An answer that is this much worse is not tried again when other answers have changed."""
+"""An answer that multiplies the cost by more than this is not tried again in later sweeps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,7 @@ _Objective = Callable[[_Attempt], _Score]
 
 
 def _by_time(word_price: float, attempt: _Attempt) -> _Score:
+    """Ranks by cycles, where each further word must save the share `word_price` of the run time."""
     code = attempt.candidate
     penalty = (1 + word_price) ** min(code.words, 1 << 16)  # capped, lest the float overflow
     return _Score(code.excess, code.cycles * penalty, code.words)
@@ -117,7 +119,9 @@ def _best_attempt(
 
     search.climb(start, score, until_it_fits=takes_first_fit)
     best = search.finish(score)
-    if best.candidate.excess:  # the copies that allocation adds may be all that is too much
+    # The estimates leave out the copies that allocation adds, so the code may only just fail to
+    # fit. Search again, for the smallest code.
+    if best.candidate.excess:
         search.climb(min(search.attempts, key=_by_size), _by_size)
         best = min(best, search.finish(_by_size), key=lambda attempt: attempt.candidate.excess)
     if best.candidate.why_not:
@@ -167,7 +171,10 @@ class _Search:
     def _best_answer(
         self, start: _Attempt, question: Hashable, score: _Objective, losers: set[Hashable]
     ) -> _Attempt:
-        """The best of `start` and its other answers to a question. Adds to the clear `losers`."""
+        """Tries the other answers to one question, and gives the best attempt, perhaps `start`.
+
+        Answers in `losers` are skipped, and those that turn out clearly worse are added to it.
+        """
         best, before = start, score(start)
         answer, options = start.plan.asked[question]
         for option in options:

@@ -1,8 +1,9 @@
 """Taint analysis: finds the values that depend on a secret input.
 
-The run time must not depend on a secret. So an `if` that a secret steers is marked to be balanced,
-and a loop that one steers is refused, unless the source says `leaky`. The analysis runs forwards,
-and repeats until it finds no more.
+The run time must not depend on a secret. So an `if` whose condition depends on a secret is marked
+as *balanced*, which means that both arms must take the same time. A loop whose condition depends on
+a secret is refused. The source can waive both rules with `leaky`. The analysis runs forwards, and
+repeats until it finds no more secret values.
 """
 
 from collections.abc import Iterable
@@ -30,7 +31,8 @@ class _Secrecy:
     def visit(self, block: Block, steering: Value | None) -> None:
         """Follows the secrets through a block.
 
-        `steering` is the secret behind the balanced `if` that the block stands in, if any.
+        If the block lies in a balanced `if`, `steering` is a secret input on which the condition
+        depends. Otherwise it is None.
         """
         for op in block.ops:
             if op.kind is Kind.IF:

@@ -244,9 +244,10 @@ class _Simplifier(Rewriter):
         return None
 
     def _merges_into_earlier(self, condition: Operand) -> bool:
-        """Tries to do without a `reject` on this condition, and says whether it could.
+        """Tries to do without a `reject` on this condition, and says whether that succeeded.
 
-        Of two upper limits on one value, only the lower is tested, in the place of the earlier.
+        `reject if x > 9` followed by `reject if x > 5` becomes one test, x > 5, where the first
+        stood. A `reject` whose condition is always false is dropped.
         """
         if condition == bit(0):
             return True
@@ -269,7 +270,7 @@ class _Simplifier(Rewriter):
         return False
 
     def _branch(self, op: Op, condition: Operand) -> Sequence[Operand]:
-        """Copies an `if`. A result that both arms share is read from outside.
+        """Copies an `if`. Where both arms give the same operand, that operand replaces the result.
 
         A balanced `if` whose arms compute nothing becomes selections.
         """
@@ -281,7 +282,7 @@ class _Simplifier(Rewriter):
         return [a if a == b else result for result, (a, b) in zip(results, pairs, strict=True)]
 
     def _loop(self, op: Op, firsts: list[Operand]) -> Sequence[Operand]:
-        """Copies a loop. A value that every round hands on unchanged is read from outside."""
+        """Copies a loop. A carried value that no round changes is replaced by its initial value."""
         (body,) = op.regions
         params = body.fresh_params()
         index_count = len(params) - len(firsts)

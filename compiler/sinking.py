@@ -1,8 +1,12 @@
 """Moves selections past the arithmetic that treats both their outcomes alike.
 
-After a swap, a formula often does the same to both values, or combines them in a way that does not
-depend on their order. Then it can work on the values as they were, and select only where it must.
-A ladder's differential addition needs no selection at all, and its doubling only two.
+Suppose that (x, y) is (a, b), swapped by a condition c. Then:
+
+- x*y equals a*b whatever c is, and needs no selection. Such a value is *invariant*.
+- If both x^2 and y^2 are computed, they can be selected from a^2 and b^2, so the selection moves
+  past the squarings. Such values are *mirrored*.
+
+A ladder's differential addition then needs no selection at all, and its doubling only two.
 """
 
 from collections.abc import Hashable, Sequence
@@ -135,7 +139,7 @@ class _Sinker(Rewriter):
         return self._given[old, truth]
 
     def _uncomputed_operands(self, value: Value, truth: bool) -> list[Value]:
-        """The arithmetic operands that depend on the condition, and lack that outcome's value."""
+        """The operands of `value` that must still be computed for this outcome of the condition."""
         assert value.op
         cases = self._symmetries.cases
         dependent = (x for x in value.op.operands if isinstance(x, Value) and x in cases)

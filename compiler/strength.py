@@ -197,7 +197,10 @@ def _additions_directly(times: int) -> int:
 
 
 def _additions_by_overshoot(times: int) -> int:
-    """The cost of a multiple by the chain to |times| + 1, and a subtraction in either order."""
+    """The cost of a multiple by the chain to |times| + 1 and a subtraction, as in 7x = 8x - x.
+
+    A negative multiple costs no more, since -7x = x - 8x.
+    """
     return length(short_chain(abs(times) + 1)) + 1
 
 

@@ -19,7 +19,7 @@ from .plan import Plan
 _LOOP_OVERHEAD = 4
 """About how many operations a loop takes beside its body."""
 _HOPELESS = 8
-"""Code with so many operations for each word of the ROM cannot be simplified to fit it."""
+"""Code with more operations than this per word of the ROM will not fit, even when simplified."""
 
 
 def unroll(main: Function, field: Field, plan: Plan, traits: Traits) -> Function:
