@@ -60,7 +60,10 @@ def assemble_contents(
 
 
 def _belongs_to_build(path: Path, image: Image, sources: Mapping[str, Source]) -> bool:
-    """Whether a build wrote the file, or its `.loc` lines name sources that were not read."""
+    """Whether the assembly came from a build, so that its folder may have the ROM's sources.
+
+    It did if a build wrote the file, or if its `.loc` lines name files that were not assembled.
+    """
     if path.name == image.target.ASSEMBLY and path.name in files_written(path.parent):
         return True
     return any(origin.file not in sources for origin in image.origins.values())
@@ -85,7 +88,7 @@ def _named_as_in_folder(sources: Iterable[Source], image: Image) -> dict[str, So
 
 
 def _inherit_recipe(recipe: Recipe, path: Path, image: Image) -> list[Diagnostic]:
-    """Carry over how the folder of an edited `program.asm` was built. Returns any warnings."""
+    """Copy into `recipe` how the folder of an edited `program.asm` was built. Returns warnings."""
     earlier = recipe_of(path.parent)
     built_for, now = curve_built_for(path.parent, image.field), recipe.curve
     recipe.curve = now or built_for
@@ -111,7 +114,8 @@ def disasm(
     memories = machine.blank_memories()
     program = memories[PROGRAM]
     words, remarks = read_instructions(Path(path), program)
-    # The zeros that fill the memory are not code, but for the first, which may well be an END.
+    # Trailing zeros only fill the memory, and are dropped. The first of them is kept if the word 0
+    # is an instruction that stops.
     end = max((address + 1 for address, word in words.items() if word), default=min(words))
     disassembly = disassembly_of(Image(machine, None, memories, [], {}, {}))
     first_zero = disassembly.read(0, 0)

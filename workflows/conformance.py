@@ -69,7 +69,8 @@ def _write_test(folder: Path, machine: SequentialTarget, assembly: str) -> None:
     image = SequentialAssembly(machine, None).assemble(Source(machine.ASSEMBLY, assembly))
     image.origins = {}
     for slot in machine.fixed_values.keys() & machine.memory_slots:
-        # A wrong value there exposes a core that reads the fixed slot from its memory.
+        # The hardware supplies this slot's constant. The RAM word at its address gets a wrong
+        # value, to expose a core that reads the RAM instead.
         name, address, words = machine.location(slot)
         image.memories[name].write(address, words, machine.fixed_values[slot] ^ 1)
     save_build(RomContents(image, Provenance(Recipe(), {}, (), assembly=assembly)), folder)

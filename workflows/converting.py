@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 _ONLY_PADDED = "memh", "coe"
 """The formats in which the width changes nothing but the number of leading zeros."""
 _MEMORY_FILE = OutputKind("memory file", b"", "choose another name")
-"""The output of `convert`. Any bytes may be a memory, so an unknown file is only backed up."""
+"""The kind of file that `convert` writes.
+
+Any bytes may be a memory file, so an unknown file in the way is backed up, and not refused.
+"""
 
 
 class Conversion(NamedTuple):
@@ -123,9 +126,10 @@ def _require_whole(contents: "FileContents", built: MemoryRecord) -> None:
 def _require_right_guess(
     path: Path, found: Format, contents: "FileContents", record: Manifest, built: MemoryRecord
 ) -> None:
-    """Refuse an unedited file of a build that reads otherwise than its `.mem` twin.
+    """Refuse a build's file whose detected format gives other words than the build's `.mem` has.
 
-    A file does not show the options that it was written with, such as its order of bytes.
+    A file does not show the options that it was written with, such as its order of bytes, so
+    detection may misread it. The check is skipped if either file has been edited.
     """
     twin = path.with_name(built.file)
     if any(digest_of(file) != record.files.get(file.name) for file in (path, twin)):

@@ -22,7 +22,7 @@ from ..programs.byte_orders import usual_byte_order
 from ..simulator import Result
 
 _WITHOUT_WIDTH = limits.FIELD_BITS
-"""The most bits that a job may give a formula's `scalar`."""
+"""The width in bits of a port whose type is `scalar` with no stated width."""
 
 
 def evaluate(
@@ -55,6 +55,7 @@ class _Evaluation:
         self._trace = trace
         self._contract = ContractTest(program.written, program.curve.geometry)
         inputs = self._ports(routine.inputs, is_checked=routine.is_program)
+        # A ghost is a `given` value, which only the contract reads. A job may leave it out.
         ghosts, outputs = self._ports(routine.ghosts), self._ports(routine.outputs)
         entry = Entry(routine.name, 0, inputs + ghosts, outputs)
         assumptions = replace(assumptions_of(program), optional={port.name for port in ghosts})

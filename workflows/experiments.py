@@ -49,9 +49,10 @@ class ExperimentOptions:
 
 
 class Experiment:
-    """A job on a ROM, as the `subject` of a campaign, with the way back to the ROM's source.
+    """A job on a ROM, set up as the `subject` of a campaign.
 
-    Remarks go to `warn`, or by default among the ROM's warnings.
+    The experiment also maps addresses to source lines, and saves the evidence. Warnings go to
+    `warn`, or by default among the ROM's warnings.
     """
 
     def __init__(

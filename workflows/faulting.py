@@ -1,4 +1,8 @@
-"""Fault campaigns on a ROM, and the replay of one fault."""
+"""Fault campaigns on a ROM, and the replay of one fault.
+
+A *model* is a kind of fault. A *position* is a point of the run at which a model can strike, and is
+written MODEL@CYCLE. A *finding* is an outcome that makes the campaign fail.
+"""
 
 import re
 from collections import defaultdict
@@ -55,7 +59,7 @@ class ModelReport:
     positions: int
     lines: dict[SourceLine, OutcomeCount]
     is_split: bool
-    """Whether the job is a split, which runs in stages that each count their own cycles."""
+    """Whether two datapaths share the job. It then has stages, which each count cycles from 0."""
 
     @property
     def total(self) -> OutcomeCount:
@@ -114,7 +118,7 @@ class Replay:
     line: SourceLine
     expected: Result
     second_line: SourceLine | None = None
-    """The line at which the second fault of a double struck."""
+    """The line at which the second fault struck, if the model injects two."""
 
     @property
     def is_finding(self) -> bool:
@@ -129,8 +133,8 @@ def inject_faults(
 ) -> FaultReport:
     """Run a fault campaign. Its counts are saved, unless the user gave a secret."""
     campaign = _campaign(experiment, options)
-    # Counts, positions and the campaign's identity all depend on the job's secrets, so that any of
-    # them would confirm a guess.
+    # Counts, positions and the campaign's identity all depend on the job's secrets. If they were
+    # saved, anyone with the folder could use them to test a guess at a secret.
     may_save = not experiment.subject.given_secrets
     journal = None
     if experiment.folder and may_save:
@@ -170,7 +174,7 @@ def _campaign(experiment: Experiment, options: FaultOptions) -> FaultCampaign:
 
 
 def replay_fault(experiment: Experiment, position: str, bit: int | None = None) -> list[Replay]:
-    """The faults of one model at one instruction, as a campaign with these settings has them."""
+    """Inject again the faults that a campaign with these settings has at one MODEL@CYCLE."""
     if not (match := _POSITION.fullmatch(position.strip())):
         hint = "write it as a campaign prints it, like random@1234"
         raise UserError(f"`{position[:60]}` is not MODEL@CYCLE", hint=hint)

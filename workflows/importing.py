@@ -16,7 +16,7 @@ def import_formula(file: str | Path) -> str:
         if not os.path.isdir(path):
             return efd.translate(prover.formula(path)).text
         files = efd.formula_files(path)
-        # Three-operand code only says again what its formula says.
+        # An `.op3` file repeats its formula, so those are used only if there is nothing else.
         formulas = [each for each in files if not efd.is_op3(each)] or files
         if not formulas:
             hint = "name a folder of the database, or one whose formulas have `coords` lines"

@@ -22,6 +22,7 @@ from ..files.writing import explaining_failure, locked
 from .experiments import Experiment, SourceLine, model_called
 
 _FEWEST_TRACES = 4
+"""The fewest traces for any t-test. Confirming a leak in both halves takes `FEWEST_TRACES`."""
 _MOST_NOISE = 1e30
 _OUTLINE = 500
 """The number of points in the curve of |t| that is saved for a report."""
@@ -59,7 +60,11 @@ class Leak:
 
     samples: int
     leaking: int
-    """The samples at which both halves of the traces are beyond the threshold, on one side."""
+    """The number of samples that leak.
+
+    A sample leaks if its t value is beyond the threshold in both halves of the traces, with the
+    same sign.
+    """
     max_t: float
     """The largest |t| over all the traces."""
 
@@ -76,6 +81,7 @@ class LeakageReport:
     name: str
     model: str
     census: Census
+    """The number of traces, and their lengths."""
     total: Leak
     lines: dict[SourceLine, Leak]
     """The outcome for each line. A sample belongs to the line that the fixed job runs then."""
@@ -129,7 +135,7 @@ def trace_leakage(
     paths = [file.path for file in files.values()]
     report = LeakageReport(experiment.name, model, census, total, lines, paths)
     saved = {"vary": varied, "noise": options.noise, "tests": 2, "model": model, "traces": traces}
-    # Each figure depends on the fixed job, and so would confirm a guess at a secret in it.
+    # The figures depend on the fixed job, so they could be used to test a guess at its secrets.
     if not experiment.subject.given_secrets:
         saved |= _figures(report, tests)
     experiment.save("leakage", saved)

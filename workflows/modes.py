@@ -13,19 +13,22 @@ from ..simulator import Result, core_for
 from ..simulator.picoblaze.system import CoprocessorSystem, Splitting
 
 MODES = ("normal", "split", "verify", "both")
-"""The modes in the order of the paper, whose numbers 1 to 4 will do as names too."""
+"""The modes, in the order of the coprocessor's paper. The user may also name them 1 to 4."""
 _MOST_DATAPATHS = 1024
 _LEAST_ORDER = 5
-"""The least order of the group in which every scalar has two different parts."""
+"""The least group order at which every scalar is the sum of two different nonzero parts."""
 
 
 class CoprocessorMode:
-    """An entry as a system of coprocessors runs it in one mode.
+    """The way in which a system of coprocessors runs an entry NAME in one mode.
 
-    Mode `verify` runs the entry's sibling `NAME_verified`. Mode `split` runs the entry on two parts
-    of the scalar, and then `NAME_join` on both results. Mode `both` combines the two.
+    - `normal` runs NAME.
+    - `verify` runs the entry `NAME_verified` instead.
+    - `split` runs NAME on two parts of the scalar, and then `NAME_join` on both results.
+    - `both` combines `split` and `verify`.
 
-    `entry` has the ports that a job may name, and `first` is what the datapaths start with.
+    `first` is the entry that the datapaths run first. `entry` has the ports that a job may name: in
+    a split, those include the scalar's first part, and the outputs are those of the join.
     """
 
     def __init__(
@@ -52,7 +55,8 @@ class CoprocessorMode:
         suffix = "_verified" if verifies else ""
         self.splitting = None
         if splits and all(each.name != entry.name + suffix for each in image.entries):
-            self.entry = self.first = entry  # a ROM may verify only the sum, as the paper does
+            # A ROM without `NAME_verified` may verify only the sum, in `NAME_join_verified`.
+            self.entry = self.first = entry
         else:
             self.entry = self.first = self._sibling(entry.name + suffix)
         if splits:

@@ -21,7 +21,7 @@ from ..simulator import core_for
 
 _SEED = 0x0EC
 _OPEN_RUN = 5_000_000
-"""The limit for a sample job whose cycles are not known."""
+"""The cycle limit for a sample job, if the entry's cycle count is not a known constant."""
 
 
 def write_rtl(contents: RomContents, folder: Path, bus: str | None) -> list[str]:
@@ -83,6 +83,7 @@ def _sample_jobs(image: Image, order: int, notices: list[str]) -> Iterator[str]:
             notices.append(f"warning: the test bench leaves out `{entry.name}`: {result.error}")
             return
         yield from host.job(entry, inputs, 2 * result.cycles)
+        # The bench is to expect this cycle count (C), and these values in the results (E).
         yield line("C", 0, result.cycles)
         for location in results_of(entry).values():
             if (value := core.peek(location)) is not None:
@@ -100,5 +101,6 @@ def _read_checksums(folder: Path) -> dict[str, str]:
     known = {name: checksum for checksum, name in rows if is_inside(name)}
     if not known:
         return {}
-    # The digest is that of the list as ucurve writes it, so that a remark counts as an edit.
+    # The checksum file cannot list itself. Its digest is taken from the text that ucurve would
+    # write for these rows, so that any line the user has added counts as an edit.
     return known | {CHECKSUMS: digest(_checksums(known))}

@@ -61,8 +61,11 @@ def _given(maker: JobMaker, entry: Entry, values: Mapping[str, Given]) -> Job:
 
 
 def _run(image: Image, entry: Entry, given: Job, curve: Curve | None, order: int) -> SampleRun:
-    """Run the first job that is accepted or breaks a rule, or else the one that gets furthest."""
-    is_bare = type(image.target) is PicoblazeTarget  # most such programs never end
+    """Try sample jobs until one ends with `ok` or `error`, and give that run.
+
+    If no job does, the result is the run that took the most cycles.
+    """
+    is_bare = type(image.target) is PicoblazeTarget  # with no datapath; most loop for ever
     max_cycles = MOST_INSTRUCTIONS * CLOCKS if is_bare else limits.MAX_CYCLES
     defaults = {port.name: port.default for port in entry.inputs if port.default is not None}
     subject = CampaignSubject(

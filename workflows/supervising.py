@@ -37,9 +37,10 @@ class Stopped(Exception):
 def supervised(
     work: Callable[[], Iterator[Item]], seconds: float | None, memory_bytes: int
 ) -> Generator[Item | None]:
-    """The items of `work` as they come, and None many times a second while none does.
+    """Run `work` in a child process, and yield its items as they come.
 
-    The work travels by pickle, and so do its items and a `UserError`.
+    While no item comes, None is yielded many times a second, so that the caller can show progress
+    or give up. `work`, its items and any `UserError` are pickled. Raises `Stopped` at a limit.
     """
     started = time.monotonic()
     request = pickle.dumps(sys.path) + pickle.dumps(work)
@@ -106,7 +107,9 @@ def _exchange(
 def serve() -> None:
     """Do the child's part: read the work from standard input, and send back its items."""
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    gc.disable()  # the terms live until the end, and looking them over takes a fifth of the time
+    # The symbolic terms of `verify` live until the end, so the garbage collector would free little,
+    # and its scans take a fifth of the time.
+    gc.disable()
     _send(answers, "started", os.getpid())
     # This message is made now, because there will be no memory for it when it is needed.
     out_of_memory = pickle.dumps(("error", Stopped("the computer had no more memory")))
@@ -138,6 +141,6 @@ def _send(answers: IO[bytes], kind: str, content: object) -> None:
 
 
 def _exit_with_parent() -> None:
-    """End the child when its input closes, which it does however the parent ends."""
+    """End the child when its standard input closes. That happens even if the parent is killed."""
     sys.stdin.buffer.read()
     os._exit(1)

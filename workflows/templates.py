@@ -49,7 +49,8 @@ def fill_templates(
             files[prefix + name + suffix] = text.encode(errors="surrogateescape")
         return files
 
-    filled("")  # so that `asm` reports what is wrong with them, and not `save`
+    # Fill them once now, so that their errors are reported before anything is saved.
+    filled("")
     warnings += [warning for template, _ in forms.values() for warning in template.warnings]
     return filled
 

@@ -58,7 +58,7 @@ class Watched:
         job = only_job(jobs)
         output = waveform_file(self._contents, self._entry, vcd, [file] if file else [])
         with output.open() as stream:
-            # A VCD file declares its signals first, so a rehearsal finds the places that are used.
+            # A VCD file declares its signals first, so an extra run finds the places that are used.
             rehearsal = self._new_follower()
             touched = Touched(rehearsal)
             self._run(rehearsal, job, [touched])

@@ -26,11 +26,14 @@ Vector = tuple[Path, Job]
 """A test vector: a job of the user's, with the file that it comes from."""
 
 _JOBS_FOR_THE_ROM = 32
-"""About how many of the contract's jobs run on the words too. `verify` runs them all."""
+"""About how many of the contract's jobs the self-check also runs on the ROM.
+
+`verify` runs them all.
+"""
 
 
 class KnownJob(NamedTuple):
-    """A job whose outcome in the source is known, for the self-check to run on the words."""
+    """A job whose outcome in the source is known, for the self-check to run on the ROM."""
 
     name: str
     """What a message calls the job, since the inputs of a user's job may be secret."""
@@ -49,6 +52,7 @@ class _Passed(NamedTuple):
     """The outcome of testing a program on jobs that are generated from its contract."""
 
     passes: int
+    """The number of jobs on which the contract was found to hold."""
     obstacle: str | None
     """Why the contract could not be tested, if something prevented that."""
     jobs: list[KnownJob]

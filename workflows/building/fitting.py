@@ -1,4 +1,7 @@
-"""Tries the further values of a source's `param`s, until its programs fit their target."""
+"""Finds values of a source's `param`s with which its programs fit their target.
+
+A `param` may list fallback values after `else`. They are tried in turn.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -17,10 +20,10 @@ def first_that_fits(
     load: Callable[[Mapping[str, object]], list[Program]],
     compile_: Callable[[list[Program]], Result],
 ) -> tuple[list[Program], dict[str, str], Result]:
-    """Compile `programs`, or else the first alternative of their `param`s that fits.
+    """Compile `programs`; if they do not fit, load and compile them with each fallback in turn.
 
-    Returns the programs that fit, the settings that they have beside the user's, and their code. If
-    none fit, the error of the last that were compiled is raised.
+    Returns the programs that fit, the `param` values that were chosen for them, and their code. If
+    none fit, the last error of compilation is raised.
     """
     try:
         return programs, {}, compile_(programs)

@@ -1,7 +1,7 @@
 """Remembers what the formula search has found, so that a rebuild need not search again.
 
-Each result has a file, named by a digest of the task and of the search's own code. It is trusted no
-more than the search is, and a build gives the same ROM without it.
+Each result has a file, named by a digest of the task and of the search's own code. A cached result
+goes through the same checks as a new one, and a build gives the same ROM without the cache.
 """
 
 import os

@@ -20,9 +20,13 @@ class PlacementOptions:
     """The places of the code and its ports, on a core shared with hand-written microcode."""
 
     origin: int = 0
+    """The address of the first word."""
     pins: Mapping[str, str] = field(default_factory=dict[str, str])
+    """The place that a port must have, by the port's name, as in {"P.X": "A3"}."""
     reserved: Sequence[str] = ()
+    """The places that the code must leave alone, as in "A0..A7"."""
     reserved_levels: int = 0
+    """The levels of the return stack that are left to callers."""
     end: str | None = None
     """How a routine ends: "return", "stop", or None for the target's usual way."""
 
@@ -33,6 +37,7 @@ class ScheduleOptions:
 
     file: Path | None = None
     locked: bool = False
+    """Whether the build fails if the stored schedule is missing or out of date."""
     reschedule: bool = False
     effort: float = 1
 
@@ -56,6 +61,7 @@ class BuildOptions:
     placement: PlacementOptions = PlacementOptions()
     schedule: ScheduleOptions = ScheduleOptions()
     overlay: Overlay = field(default_factory=dict[str, str])
+    """Texts that stand in for files, such as an editor's unsaved buffers."""
 
     def for_entry(self, routine: "Routine") -> "BuildOptions":
         """The options that build this program or formula alone."""

@@ -2,7 +2,7 @@
 
 All jobs of a ROM run on one data memory, as on the hardware, so a job that relies on what another
 left there fails. The check also covers what a job leaves in memory, and that the time is constant
-where the compiler claims it. A difference is a fault of the compiler's, and so an `InternalError`.
+where the compiler claims it. A difference is a bug in the compiler, and so an `InternalError`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,17 +19,26 @@ from ...simulator import Core, Result
 from .contract_check import KnownJob, Progress
 
 _USUAL_JOBS = 9
+"""The usual number of sample jobs for a long program: one round of `sample_jobs`' kinds."""
 _MOST_JOBS = 90
 _SMALL_PROGRAM_CYCLES, _SMALL_PROGRAM_STEPS = 20_000, 2_000
-"""A program this short gets all the jobs; a longer one only until each status was seen."""
+"""The most cycles, and the most operations, of a program that counts as short.
+
+A short program gets `_MOST_JOBS` sample jobs. A long one gets the usual number, and more only until
+each status has been seen.
+"""
 _OPERATIONS = 60_000
-"""The budget of operations, within which a program gets more than the usual jobs."""
+"""A budget of simulated operations. If it covers more than `_USUAL_JOBS` jobs, those all run."""
 _OPEN_LOOP_CYCLES = 2_000_000
-"""The least cycle limit for a job, since the estimate only guesses at uncounted loops."""
+"""The least cycle limit for a sample job, unless the user's own limit is lower.
+
+The limit follows the compiler's estimate, which is only a guess where a loop's trip count is
+unknown.
+"""
 _FEW_ITERATIONS = 20_000
-"""Rounds and calls that are enough for a scalar multiplication."""
+"""A number of loop iterations and calls that is enough for a scalar multiplication."""
 _SPARE_ITERATIONS = 1_000_000
-"""The rounds and calls that the interpreter gets beyond one for each of the ROM's cycles."""
+"""The interpreter's limit on iterations and calls is the ROM's cycles plus this number."""
 
 
 class SelfCheck:
@@ -73,7 +82,11 @@ class SelfCheck:
     def _samples(
         self, entry: Entry, program: Program, leftovers: Leftovers, wanted: set[str]
     ) -> list[Result]:
-        """Run seeded jobs, good and bad, on the words and in the interpreter."""
+        """Run seeded jobs, valid and invalid, on the ROM and in the interpreter, and compare them.
+
+        `wanted` has the statuses that some job should end with. A job that runs too long is
+        skipped, since a random input may ask for a very long loop.
+        """
         compiled, core, max_cycles = self._compiled, self._core, self._max_cycles
         estimate, operations = compiled.estimated_cycles, compiled.operations
         too_long = UserError(
@@ -98,8 +111,11 @@ class SelfCheck:
             before = leftovers.contents()
             result = core.run(entry, inputs, limit)
             if result.cycles > limit and _ends_soon(program, inputs, _FEW_ITERATIONS):
-                limit = min(max_cycles, 4 * limit)  # the estimate only guessed at a loop's length
+                # The source ends, so the estimate may have been too low. Try a higher limit.
+                limit = min(max_cycles, 4 * limit)
                 result = core.run(entry, inputs, limit)
+            # The limit allows this many iterations even if each took twice the whole estimate. If
+            # the source needs fewer and the ROM is still running, the ROM is wrong.
             rounds = int(limit // (2 * estimate))
             if result.cycles > limit and not _ends_soon(program, inputs, rounds):
                 unfinished += 1
@@ -108,7 +124,8 @@ class SelfCheck:
                 flaws = leftovers.flaws(before, inputs, result.status)
                 _require(outcome, result, flaws, assignments(inputs))
                 results.append(result)
-        # The checks of the inputs' types end a job early, and show nothing of the program.
+        # If the source has no `reject`, a rejected job only failed the range check of an input, and
+        # so tested none of the program.
         telling = [each for each in results if each.status != "rejected" or "rejected" in wanted]
         if unfinished and not telling:
             raise too_long
@@ -126,7 +143,7 @@ class SelfCheck:
 
 
 def _ends_soon(program: Program, inputs: dict[str, int], rounds: int) -> bool:
-    """Whether the source ends in so few rounds that the ROM has no excuse to be still running."""
+    """Whether the interpreter finishes the job in fewer than `rounds` iterations and calls."""
     try:
         program.run(inputs, rounds - 1)
     except UserError:

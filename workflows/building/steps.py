@@ -53,7 +53,7 @@ class Build:
             if name not in passes:
                 raise UserError(f"unknown pass `{name}`", hint=did_you_mean(name, passes))
         self._settings = parameter_texts(options.parameters)
-        """The value of each `param` that the user has set, or that fitting has chosen."""
+        """The value of each `param` that the user has set, or that `first_that_fits` has chosen."""
 
     def run(self) -> RomContents:
         programs = self._load(self._options.parameters)
@@ -69,7 +69,8 @@ class Build:
         )
         self._settings |= fitted
         for schedule in compiled.schedules:
-            store.remember(schedule)  # now, so that nothing that follows can lose the search
+            # Save at once, so that an error in a later step does not lose a long search.
+            store.remember(schedule)
 
         image = self._assemble(compiled, programs[0])
         core = core_for(image)
@@ -96,6 +97,7 @@ class Build:
         )
 
     def _hinting_at_eval(self) -> AbstractContextManager[None]:
+        """A context that adds a `ucurve eval` command to the error for a broken contract."""
         return with_eval_line(self._source, self._curve, self._settings)
 
     def _request(self, wiping: Collection[str]) -> Request:

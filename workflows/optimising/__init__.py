@@ -4,6 +4,15 @@ A build must keep every value of a formula. This search may also rescale outputs
 `requires`, as far as the formula's contract allows. So it finds more, and each result needs a
 proof.
 
+These terms are used throughout the folder:
+
+- The *written* formula is the one in the user's source, and a *found* one comes from the search.
+- A *circuit* is a formula as a graph of additions, subtractions and multiplications, its *gates*.
+- A *freedom* is a group of outputs that may be scaled together without breaking the contract. A
+  Jacobian point (X, Y, Z) may become (s^2*X, s^3*Y, s*Z) for any s but 0. The exponents are the
+  freedom's *weights*, and s is its *scale*.
+- A *licence* says whether a run of the search may rescale outputs, and may rely on the `requires`.
+
 Start with `optimise_source` below, whose steps each have a module: `subjects.py` picks the
 formulas, `searching.py` searches, `formatting.py` and `editing.py` turn a result into text,
 `checking.py` proves that text, and `choosing.py` takes what `measuring.py` finds to be faster.
@@ -94,7 +103,8 @@ def optimise_source(options: OptimiseOptions, progress: Progress) -> Optimised:
             progress("checking", done / steps, search.summary())
             chooser.choose_for(formula)
         progress("checking", len(formulas) / steps, search.summary())
-        chooser.write(destination)  # now, since what follows takes long and only drops formulas
+        # Write a first result now: the measuring takes long, and can only drop formulas.
+        chooser.write(destination)
         gains = chooser.drop_slower()
         chooser.write(destination)
     return Optimised(chooser.changes, gains, notices)

@@ -29,13 +29,14 @@ _MOST_JOBS_COMPARED = 300
 
 
 class Workspace(NamedTuple):
-    """A file in which versions of the source are tried, and what they are tried with."""
+    """A temporary file for trying versions of the source, with the options to load them with."""
 
     file: Path
     entries: Sequence[Program]
     """The entries, as the user wrote them."""
     curve: str | None
     settings: Mapping[str, str]
+    """The text of each `param` value that the user has set."""
 
     @property
     def main(self) -> Source:
@@ -59,12 +60,16 @@ def proved(
 ) -> Replacement | None:
     """The candidate as text, with as few new `requires` as its proofs need; None if they fail.
 
-    It must meet the formula's contract. It must also give the written values, times constants that
-    are not 0, so that it has no exceptional input that the written formula had not.
+    Two things are checked:
+    - Each output equals that of the written formula, times a constant that is not 0. So the
+      candidate has no exceptional input that the written formula did not have. If common factors
+      were divided out, the comparison is with the `reduced` circuit.
+    - The candidate meets the formula's contract.
     """
     curve, routine = workspace.entries[0].curve, formula.routine
     ports = {port.name for port in routine.inputs + routine.outputs + routine.ghosts}
     shape_parameters = [each.text for each in curve.context.shape.parameters]
+    # The curve's parameters, such as `a`, that the new body can name, as no port hides them.
     named = {name: curve.numbers[name] for name in shape_parameters if name not in ports}
     body = [f"# {comment}", *body_lines(formula, candidate.circuit, curve.field, named)]
     is_reduced = candidate.licence.scales and formula.is_reduced
@@ -78,6 +83,7 @@ def proved(
         comparison = _comparison(formula, candidate, requires, named, workspace)
         workspace.write([replacement], f"\n{reference}\n\n{comparison}\n")
         agreement = _proof(f"{routine.name}_agrees", workspace)
+        # The proof must cover every curve of the shape, unless the claims admit only this one.
         if agreement.verdict != "proved" or not (pins_curve or agreement.on == curve.shape):
             continue
         if _proof(routine.name, workspace).verdict in good_verdicts:
@@ -101,16 +107,19 @@ def _reference(
 def _requirements(
     formula: OptimisableFormula, named: Mapping[str, int], ports: set[str], workspace: Workspace
 ) -> Iterator[tuple[list[str], bool]]:
-    """The sets of claims to try as further `requires`, the weakest first.
+    """Yields the sets of claims to try as further `requires`, the weakest first.
 
-    Each comes with whether only this curve can meet it. The claims are needed because what the
-    search took from the curve and the `param`s may not hold for others.
+    The search worked with the numbers of one curve and one setting of the `param`s, so its result
+    may be right only if, say, `a == -3`. Each set comes with a flag that says whether this curve is
+    the only one to meet it.
     """
     workspace.write([])
     curve, field = workspace.entries[0].curve, workspace.entries[0].curve.field
     settings = workspace.load(formula.routine.name).parameters
     is_guarded = has_dormant_protection(workspace.entries)
-    if is_guarded:  # other `param`s or curves could wake a protection, so all are pinned
+    # With other `param`s or another curve, a `check`, `ordered` or `reject` that is skipped now
+    # could run, and depend on this formula. So the claims must fix all `param`s and the curve.
+    if is_guarded:
         settings = workspace.entries[0].parameters
     parameters = [
         f"{name} == {text}" if text.isalnum() else f"{name} == ({text})"
@@ -129,7 +138,8 @@ def _requirements(
             yield [*parameters, claim], False
         if len(small) > 1:
             yield parameters + small, False
-    if field.characteristic == 2:  # z^m is the rest of the field's polynomial
+    # A binary field is identified by its polynomial: z^m equals the polynomial's lower terms.
+    if field.characteristic == 2:
         same_field = f"field(0x2)^{field.bits} == {field.modulus - field.size:#x}"
     else:
         same_field = f"p == {field.modulus:#x}"
@@ -144,7 +154,10 @@ def _comparison(
     named: Mapping[str, int],
     workspace: Workspace,
 ) -> str:
-    """The text of `NAME_agrees`, which ensures that the found outputs are the written, scaled."""
+    """The text of `NAME_agrees`, a formula that calls both the written and the found formula.
+
+    Its outputs are the differences `found - factor * written`, and it ensures that all are 0.
+    """
     routine, declaration, field = (
         formula.routine,
         formula.declaration,
@@ -227,6 +240,7 @@ def _does_as_well(old: t.Routine, new: Program, geometry: Geometry) -> bool:
     accepted = [(was, now) for was, now in results if was is not None and now is not None]
     if not accepted:
         return False
+    # An output that the tested contract mentions may change. All others must stay the same.
     in_contract: set[str] = set()
     if test.passes:
         in_contract = {name for claim in old.ensures for name in t.names_in(claim)}

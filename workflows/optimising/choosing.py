@@ -31,12 +31,15 @@ class Change(NamedTuple):
 
 
 class Gain(NamedTuple):
-    """An entry's cycles: with the formulas as written, in a plain build, and from the new file."""
+    """An entry's cycles in three builds."""
 
     entry: str
     written: Measure
+    """With the formulas exactly as written, as under --keep-formulas."""
     built: Measure
+    """In a plain build of the source, which has a short formula search of its own."""
     found: Measure
+    """In a plain build of the new file."""
 
 
 class _Choice(NamedTuple):
@@ -84,9 +87,9 @@ class Chooser:
             return
 
     def drop_slower(self) -> list[Gain]:
-        """Drop the formulas with which an entry is slower than in a plain build.
+        """Drop the new formulas that make an entry slower than a plain build of the source.
 
-        Returns what the others gain.
+        Returns each entry's cycles with the formulas that remain.
         """
         workspace, target = self._workspace, self._target
         written = measured([], workspace, target, keep_formulas=True)

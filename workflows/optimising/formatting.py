@@ -15,7 +15,11 @@ from .subjects import OptimisableFormula
 _LONGEST_OPERAND = 24
 """A value with one use is written into that use, if its text is no longer than this."""
 _FEW = 27
-"""A number up to this equals a named constant by chance, or is a likely offset from one."""
+"""The bound on what counts as a small number.
+
+A small number is written in digits, even if a curve's parameter happens to equal it. Small numbers
+are also tried as offsets from a multiple of a parameter, as in `3*b - 2`.
+"""
 _OFFSETS = sorted(range(-_FEW, _FEW + 1), key=abs)
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 """The precedence of an expression, from the loosest to the tightest."""
@@ -75,6 +79,7 @@ class _BodyFormatter:
         self._updates_an_input = any(port.name in input_names for port in routine.outputs)
         self._old_names = _surviving_names(formula, circuit, field)
         self._reserved = set(self._old_names.values())
+        """The source's names that will be used again, and that a numbered name must avoid."""
         self._expressions: dict[int, tuple[str, int]] = {}
         """The text that stands for each node so far, with its precedence."""
         self._constants: list[str] = []
@@ -120,9 +125,9 @@ class _BodyFormatter:
         return [left] if operation == "mul" and left == right else [left, right]
 
     def _multiple(self, number: int) -> tuple[int, int] | None:
-        """The factor and the node x, if a gate is x + x or x + (x + x) and can be written so.
+        """(2, x) if a gate is x + x, or (3, x) if it is x + (x + x); otherwise None.
 
-        The compiler makes the same sums of `2*x` and `3*x` again.
+        Such a gate is written `2*x` or `3*x`, which the compiler expands to the same additions.
         """
         nodes = self._circuit.nodes
         operation, left, right = nodes[number]
@@ -135,7 +140,8 @@ class _BodyFormatter:
         else:
             return None
         base = nodes[left]
-        # The compiler would fold two constants into one, and multiply by that.
+        # If x is itself a constant times y, the compiler would fold `2*(c*y)` into `(2*c)*y`, which
+        # is not this circuit. So the sum is written out.
         has_constant = base.operation == "mul" and any(
             nodes[each].operation == "constant" for each in (base.left, base.right)
         )
@@ -187,7 +193,10 @@ class _BodyFormatter:
 
 
 def _surviving_names(formula: OptimisableFormula, circuit: Circuit, field: Field) -> dict[int, str]:
-    """The source's names for the nodes whose values it had too, as far as one sample shows."""
+    """The source's variable name for each node that computes a value the source also computed.
+
+    The values are compared on one sample input. A false match only gives a misleading name.
+    """
     written, names, _ = formula.written
     random = Random(0)
     point = formula.point or [random.randrange(field.size) for _ in range(circuit.inputs)]

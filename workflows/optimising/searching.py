@@ -19,15 +19,19 @@ from .subjects import OptimisableFormula
 
 _ROUNDS = 4
 _RUNS = 12
-"""The runs for each formula, round and unit of effort. They do not depend on the cores."""
+"""The runs per formula and round at effort 1. The number of cores does not change it."""
 _TRIALS_FOR_A_GATE = 75
+"""The length of one run: its annealing trials for each gate of the circuit that it starts from."""
 
 Progress = Callable[[str, float, str], object]
 """A function that is told what is being done, the share that is done, and the best so far."""
 
 
 class Licence(NamedTuple):
-    """The liberties that a result may take. One that takes fewer is right in more places."""
+    """What a run of the search is allowed to do, beyond keeping every output's value.
+
+    A result with a narrower licence is safe for more callers.
+    """
 
     scales: bool
     """Whether the outputs whose scale the contract leaves free may be rescaled."""
@@ -43,16 +47,22 @@ class Candidate(NamedTuple):
     """A circuit for a formula. Candidates sort by cost, and then the narrower licence first."""
 
     cost: float
-    """The search's cost, which is infinite until a run has improved on the circuit."""
+    """The cost that the search gave the circuit. A starting circuit has an infinite cost."""
     licence: Licence
     circuit: Circuit
     scales: tuple[int, ...]
-    """The factor of each freedom against the formula's `reduced` circuit, if it may rescale."""
+    """The scale of each freedom, relative to the outputs of the formula's `reduced` circuit.
+
+    It is empty if the licence does not allow rescaling.
+    """
 
 
 @dataclass(frozen=True)
 class _Runs:
-    """Search tasks as work in chunks. Each gives its best result, if it has any."""
+    """Search tasks in the form that `parts_of` shares among workers.
+
+    Each task is one chunk, and gives a list with its best result, or an empty list.
+    """
 
     tasks: Sequence[SearchTask]
 
@@ -76,7 +86,7 @@ class FormulaSearch:
         self._best = {formula: dict(starts) for formula, starts in self._starts.items()}
 
     def run(self, effort: float, workers: Workers, progress: Progress) -> None:
-        """Run all rounds. Half the runs start afresh, and half from the best that they may use."""
+        """Run all rounds. Half the runs start afresh, and half from the best circuit so far."""
         runs = ceil(effort * _RUNS)
         for turn in range(_ROUNDS):
             plans = [
@@ -114,9 +124,11 @@ class FormulaSearch:
         return starts
 
     def _plan(self, formula: OptimisableFormula, seed: int) -> tuple[Candidate, SearchTask]:
-        """The start and the task of one run. An odd `seed` goes on from the best so far.
+        """The starting candidate and the task for one run.
 
-        The widest licence gets most runs. The others are for when its result cannot be used.
+        A run with an odd `seed` starts from the best candidate so far that its licence allows. The
+        licences take turns, and the widest gets two turns. The narrower ones provide a fallback, in
+        case the result of the widest fails its proof or breaks a caller.
         """
         licences = sorted(self._starts[formula], reverse=True)
         turns = [licences[0], *licences]
@@ -139,6 +151,9 @@ class FormulaSearch:
 
     def _serves(self, formula: OptimisableFormula, candidate: Candidate, licence: Licence) -> bool:
         """Whether a run with that licence can start from the candidate."""
+        # With rescaling, a circuit derives from `reduced`, and without, from the written one. If
+        # those two differ, their outputs differ by more than the constants that `scales` can
+        # record.
         if formula.is_reduced and candidate.licence.scales != licence.scales:
             return False
         return licence.covers(candidate.licence)

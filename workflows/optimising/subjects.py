@@ -28,6 +28,7 @@ _FEWEST_GATES, _MOST_GATES = 3, 400
 _LARGE_FIELD = 1 << 48
 """The least size of a field in which values at a sample do not agree by chance."""
 _DRAWS = 20
+"""The most attempts to draw inputs that meet a formula's `requires`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,16 @@ class OptimisableFormula:
     freedoms: tuple[Freedom, ...]
     """The ways in which its outputs may be rescaled."""
     reduced: Circuit
-    """The written circuit, less the common factors that its freedoms let it drop."""
+    """The written circuit, with any common factor of a freedom's outputs divided out.
+
+    For example, the projective point (X*T, Y*T, Z*T) becomes (X, Y, Z).
+    """
     point: tuple[int, ...] | None
-    """Inputs that meet its `requires` and lie on the curve, if it assumes anything."""
+    """Sample input values that meet the `requires` and lie on the curve.
+
+    A search that may assume the `requires` need only be right on such inputs. It is None if the
+    search may assume nothing.
+    """
 
     @property
     def is_reduced(self) -> bool:
@@ -86,9 +94,10 @@ def all_routines(entries: Sequence[Program]) -> list[t.Routine]:
 
 
 def has_dormant_protection(entries: Sequence[Program]) -> bool:
-    """Whether a `check`, `ordered` or `reject` stands where this curve or these `param`s skip it.
+    """Whether a `check`, `ordered` or `reject` is in code that this curve or these `param`s skip.
 
-    Nothing is known of the formulas that such a protection would rest on.
+    Such a statement protects against faults or leakage, and may depend on the exact form of a
+    formula. Skipped code is not analysed, so which formulas those are is unknown.
     """
     for routine in {each for root in all_routines(entries) for each in t.reached(root)}:
         declaration = _declaration_of(routine, entries[0].curve)
@@ -132,8 +141,8 @@ def formulas_of(
 ) -> tuple[list[OptimisableFormula], list[str]]:
     """The formulas that can be replaced, and remarks on others that the entries use.
 
-    A formula from another file counts only if the source itself calls it, since only then can a
-    new one hide it.
+    A formula from another file is replaced by declaring one of the same name in the source. That
+    redirects only the source's own calls, so such a formula counts only if the source calls it.
     """
     curve, main = entries[0].curve, entries[0].sources[0]
     if curve.extension:
@@ -147,7 +156,8 @@ def formulas_of(
         remarks.append(f"`{routine.name}` is left as it is: {reason}")
 
     pending = [entry.routine for entry in entries]
-    for routine in pending:  # it grows by the callees of whatever is no circuit as a whole
+    # The list grows during the loop: if a routine is not one circuit, its callees are tried.
+    for routine in pending:
         written = None if routine.is_program else arithmetic_of(routine, curve.field, traits)
         if written is None:
             if routine.span.source is main:
@@ -178,7 +188,8 @@ def _formula(
 def _point(routine: t.Routine, geometry: Geometry) -> tuple[int, ...] | None:
     """Random inputs that meet what a formula assumes; None if the search may assume nothing."""
     has_points = any(isinstance(port.type, Point) for port in routine.inputs)
-    # Without a contract, a formula may be there to test whether a point is on the curve.
+    # Points count as lying on the curve only if the formula has a contract. A formula without one
+    # may be meant to test whether a point is on the curve.
     assumes = routine.requires or (has_points and routine.ensures)
     if geometry.field.size < _LARGE_FIELD or not assumes:
         return None

@@ -44,7 +44,7 @@ class VerifyOptions:
 
     max_cycles: int = limits.MAX_CYCLES
     timeout: float | None = DEFAULT_TIMEOUT
-    """The seconds after which the open checks are undecided; None waits for them."""
+    """The seconds after which the unfinished checks count as undecided; None is no limit."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,9 @@ class Verdict:
     place: str | None
     """The address as the listing writes it, and the `file:line` behind it."""
     line: str
+    """The text of that source line."""
     witness: Sequence[Mapping[str, int]]
-    """Jobs that show a failure: one, two to compare, or two to run in turn."""
+    """The jobs that show a failure: one job, two jobs to compare, or two to run in turn."""
     fails: bool
     """Whether this answer keeps the ROM from passing."""
 
@@ -135,6 +136,7 @@ class _Answers:
         self.sources = SourceFacts()
         self.findings: dict[Question, Finding] = {}
         self.cut_short: set[Question] = set()
+        """The questions that had no answer when the child process was stopped."""
         self._asked: list[Question] = []
 
     def take(self, item: SourceFacts | Question | Finding) -> None:
@@ -193,6 +195,7 @@ def _verdict(contents: RomContents, answers: _Answers, question: Question) -> Ve
         place = _place(contents, address)
         line = contents.provenance.excerpt(contents.image.origins.get(address))
 
+    # These two checks may end undecided without failing the ROM, but they must run to their end.
     if check in ("ensures", "constant_rejection"):
         fails = holds is False or question in answers.cut_short
     else:

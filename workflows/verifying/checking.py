@@ -23,6 +23,7 @@ class SourceFacts(NamedTuple):
     wiping: Sequence[str] = ()
     """The names of the entries that are declared `wiping`."""
     edited: Sequence[EditedWord] = ()
+    """The words of the ROM that differ from what the folder's assembly gives."""
 
 
 class Question(NamedTuple):
@@ -51,7 +52,9 @@ def run_checks(
         edited,
     )
 
-    # With a source, whoever rewrites the words may also move the ports: the proof judges that.
+    # The manifest is not compared with assembly that has been edited. Nor is it if the words of a
+    # compiled ROM were edited: the editor may have moved the ports too, and the proof of
+    # equivalence checks those.
     if is_assembly_edited(image, provenance) or (edited and programs is not None):
         assembled = None
     manifest = provenance.manifest or describe(image, provenance.recipe, core_for(image))
@@ -78,7 +81,8 @@ def run_checks(
 def _timing(judge: "Verdicts", entry: Entry) -> Iterator[Question | Finding]:
     """Run the checks of constant time.
 
-    The cycles are constant only if the rejected jobs are not shown to differ either.
+    `constant_cycles` also fails if `constant_rejection` does. So it is answered last, unless the
+    accepted jobs already differ in their cycles.
     """
     from ...analysis.validation.merging import Aspect
 

@@ -16,10 +16,10 @@ from ...language.types import leaves
 
 
 class Claims:
-    """What a manifest claims, beside all that can contradict it.
+    """Compares the claims of a manifest with the image, the sources and the assembly.
 
-    `programs` are the entries' sources, if there are any. `assembled` is what the folder's assembly
-    declares, if that can speak for these words.
+    `programs` are the entries' sources, if there are any. `assembled` is the image that the
+    folder's assembly gives, or None if that assembly is missing or no longer describes this ROM.
     """
 
     def __init__(
@@ -53,7 +53,8 @@ class Claims:
         record = self._records[entry]
         clobbers = {place for name in record.clobbers if (place := self._place_named(name))}
         if self._programs:
-            # The compiler keeps a default in its register, even if the clobbers name them all.
+            # Compiled code must preserve a register that holds an input's default, unless an output
+            # goes there. That holds even if the manifest lists the register as clobbered.
             outputs = {port.location for port in entry.outputs}
             clobbers -= {port.location for port in self._resident_ports()} - outputs
         return Promise(record.cycles, clobbers)
@@ -124,7 +125,7 @@ class Claims:
                 yield f"{place} holds {held:#x}, and {default}"
 
     def _resident_ports(self) -> Iterator[Port]:
-        """The inputs that a host need not load, because data memory holds their defaults."""
+        """A coprocessor's inputs that a host need not load, since their defaults are preloaded."""
         if not isinstance(self._image.target, CoprocessorTarget):
             return
         for entry in self._image.entries:
