@@ -54,6 +54,7 @@ class Assembly(Declarations[D], ABC):
         self._words: dict[int, _Word] = {}
         self._labels: dict[str, int] = {}
         self._names_after = NameReader(data.target).after
+        """Reads the debug names in the comment after an instruction."""
         self._origins: dict[Source, Origin] = {}
         """The last `.loc` of each file."""
         self._directives |= {".org": self._org, ".word": self._raw_words, ".loc": self._location}

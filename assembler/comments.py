@@ -1,4 +1,7 @@
-"""Reads the source names that the compiler puts in a comment after an instruction."""
+"""Reads the debug names that the compiler puts in a `;@names` comment after an instruction.
+
+Each says which place holds a variable of the source at that instruction.
+"""
 
 from functools import cached_property
 

@@ -21,12 +21,16 @@ Bank = Any
 
 @dataclass(eq=False)
 class Reservation:
-    """Consecutive slots that the assembler chooses, once it knows which the program names."""
+    """A request for consecutive slots, as from `.var` or a literal.
+
+    The assembler chooses the slots last, when it knows which others the program names itself.
+    """
 
     span: Span
     size: int
     bank: Bank = 0
     first: int = 0
+    """The number of the first slot, which `lay_out` sets."""
 
 
 class Reserved(NamedTuple):
@@ -60,15 +64,16 @@ def take_run(free: set[int], size: int) -> int | None:
 
 
 class DataMemory(ABC, Generic[T]):
-    """What the directives ask of an engine's data memory, with the usual answers."""
+    """The interface through which directives use an engine's data memory, with its defaults."""
 
     PLACE: ClassVar[tuple[type, ...]]
     """The types of the values that are places in this memory."""
     HAS_STATUS: ClassVar[bool] = True
     """Whether an entry may have a `.status`."""
     BANK_USAGE: ClassVar[str] = ""
-    """What `.var` and `.const` take before their names."""
+    """The bank operand in the usage text of `.var` and `.const`; empty if there are no banks."""
     INPUT_FLAGS: ClassVar[tuple[str, ...]] = ("secret", "random", "montgomery", "default")
+    """The flags that an `.input` may have."""
     SETTINGS: ClassVar[tuple[str, ...]] = ()
     """The names that may follow a place, as in `cluster = 1`."""
 
@@ -122,7 +127,7 @@ class DataMemory(ABC, Generic[T]):
         raise NotImplementedError
 
     def scalar_widths(self, place: Place) -> tuple[int, int]:
-        """The usual and the greatest width of a scalar port there."""
+        """The default and the greatest width, in bits, of a scalar port in that place."""
         return self.target.slot_bits, self.target.slot_bits
 
     @abstractmethod
@@ -135,7 +140,7 @@ class DataMemory(ABC, Generic[T]):
 
     @abstractmethod
     def bank_in(self, term: OperandTerm) -> Bank | None:
-        """The bank, if a port's place asks for any free slot of one."""
+        """The bank that a term names, or None. As a port's place, it means any free slot there."""
 
     @abstractmethod
     def reserve(self, bank: Bank, size: int, span: Span) -> Place:

@@ -25,7 +25,11 @@ D = TypeVar("D", bound=DataMemory)
 
 
 class Declarations(Generic[D]):
-    """Handles the directives. Work that may need a later name waits for `_finish_waiting`."""
+    """Handles the directives.
+
+    A directive may use a name that is defined further down. So it queues that part of its work with
+    `_later`, and `_finish_waiting` runs the queue once the whole file has been read.
+    """
 
     def __init__(self, data: D, curve: Curve | None) -> None:
         self.curve: Curve | None = None
@@ -185,7 +189,10 @@ class Declarations(Generic[D]):
         entry.returns = bool(flags)
 
     def _port(self, statement: Statement, scope: SymbolScope) -> None:
-        """`.input` and `.output` add a port to the entry. A bare name also names its place."""
+        """`.input` and `.output` add a port to the entry.
+
+        If the port's name is not in quotes, it also becomes a symbol for the port's place.
+        """
         name, where, *_ = operands(statement, 2, None, "NAME, PLACE [, TYPE] [, FLAG]...")
         entry = self._entries[-1]
         is_stream = self._data.is_stream(where)

@@ -24,6 +24,7 @@ class Reading(NamedTuple):
     cycles: int | None
     """The cycles that the word takes; None if they cannot be told."""
     stops: bool = False
+    """Whether the instruction ends a run or a routine."""
     jumps_to: int | None = None
     with_label: Callable[[str], str] = str
     """Gives the text of a jump with a label in place of its address."""
@@ -42,6 +43,7 @@ class Disassembly(ABC, Generic[T]):
     """The disassembler of one image. An engine decodes its words, and formats its data."""
 
     NAMING = Naming(".", r"[A-Za-z]\d+|[A-Z]|p|OK|REJECTED|ALARM")
+    """The rules for names in the include file. Slots, banks and predefined names are taken."""
 
     def __init__(self, image: Image[T]) -> None:
         self._image = image

@@ -42,7 +42,7 @@ class RoutineNames:
         return labels
 
     def _fresh(self, name: str) -> str:
-        """A name in this language that is not yet taken. One that is gains underscores."""
+        """The name as this assembly language writes it, with underscores added until it is free."""
         name = re.sub(r"[.\[]", self._naming.separator, name.replace("]", ""))
         while name in self._given or re.fullmatch(self._naming.taken, name):
             name += "_"

@@ -40,7 +40,8 @@ class DeclaredEntry:
     name: str = "main"
     address: int = 0
     span: Span | None = None
-    """The name in its `.entry`; None for the default entry of a program without one."""
+    """The place of the name in its `.entry`; None for the default entry, if there is no `.entry`.
+    """
     ports: list[DeclaredPort] = field(default_factory=list[DeclaredPort])
     status: Place | None = None
     returns: bool = False

@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 
 class Problems:
-    """The errors so far. They are raised at once when there are `most` of them."""
+    """The errors so far. As soon as there are `most` of them, they are raised together."""
 
     def __init__(self, most: int = 20) -> None:
         self._errors: list[UserError] = []

@@ -40,11 +40,11 @@ class FixedControlAssembly(SequentialAssembly):
         self._controlled = target
         self._directives[".routine"] = self._routine
         self._room: list[int] | None = None
-        """The addresses that are left in the routine that is being written."""
+        """The unused addresses of the current `.routine`, or None outside a routine."""
         self._routine_name = ""
 
     def _routine(self, statement: Statement, _: SymbolScope) -> None:
-        """`.routine` makes the following words fill that routine, passing over any gap in it."""
+        """`.routine` puts the following words at that routine's addresses, which may have gaps."""
         (term,) = operands(statement, 1, 1, "NAME")
         name, routines = name_in(term), self._controlled.routines
         if name not in routines:
@@ -165,6 +165,7 @@ def _entry_of(target: FixedControlTarget, name: str) -> Entry:
             if place == KEY:
                 location = target.key_place(target.key_rounds(name))
                 found.append(Port(port, "scalar", location.words, location, secret=True))
+            # A `kept` port stays inside the core between commands, so the host has no place for it.
             elif place != KEPT:
                 location = target.location(target.general_slot(place, ""))
                 found.append(Port(port, "scalar", target.slot_bits, location))

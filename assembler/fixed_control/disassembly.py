@@ -36,9 +36,10 @@ class FixedControlDisassembly(SequentialDisassembly):
         return Reading(bundle_text(instructions, settings), self._cycles.get(address))
 
     def _header_lines(self) -> list[str]:
-        """The header, with all the entries in it.
+        """The header, followed by the declarations of all the entries.
 
-        Commands may begin at one address, and their order is not that of their addresses.
+        They cannot stand before their first instructions, as on other cores: several commands may
+        begin at one address, and the entries' order need not be that of their addresses.
         """
         lines = list(super()._header_lines())
         for entry in self._image.entries:
@@ -50,7 +51,11 @@ class FixedControlDisassembly(SequentialDisassembly):
 
     @cached_property
     def _cycles(self) -> dict[int, int]:
-        """The cycles of each word, from the routes: a stall depends on the word before."""
+        """The cycles of the word at each address.
+
+        A word may stall, depending on the word that ran before it. So the cycles come from
+        following each command's route.
+        """
         timelines = Timelines(self._target, self._image.program.words)
         cycles: dict[int, int] = {}
         for command in self._target.commands:

@@ -18,7 +18,10 @@ class ControllerKeyBits(NamedTuple):
 
 
 class SlotsAndKey(BankedMemory):
-    """Banks and a key register. No reservation gets a slot that the host or the key uses."""
+    """Banks and a key register.
+
+    No reservation gets a slot that the host uses, or one that the key's bits swap.
+    """
 
     HAS_STATUS = False
     INPUT_FLAGS = ("secret", "random", "montgomery", "default")
@@ -27,6 +30,7 @@ class SlotsAndKey(BankedMemory):
         super().__init__(target)
         self._key = target.key
         self._named.update(target.host_slots, target.swapped)
+        # A literal may use a slot into which the host loads that same constant.
         loaded = {(value, slot.bank): slot for slot, value in target.host_constants.items()}
         self._fixed = loaded | self._fixed
 

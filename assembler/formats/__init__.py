@@ -41,13 +41,21 @@ class Format(NamedTuple):
     suffix: str
     description: str
     writer: str
-    """The writer, as `module.function`. It yields lines of ASCII, or bytes; but that of a `build`
-    returns whole files by name."""
+    """The writer, as `module.function`.
+
+    It yields lines of ASCII, or bytes. If `holds` is "build", it returns whole files by name.
+    """
     reader: str | None = None
     """The reader, as `module.function`. It fills a `FileContents`."""
     options: Mapping[str, Values] = _DEPTH
     holds: Literal["words", "module", "image", "build"] = "words"
-    """What the writer takes: one memory, one memory as an `HdlModule`, an image, or more still."""
+    """What the writer takes.
+
+    - "words": one memory.
+    - "module": one memory, as an `HdlModule`.
+    - "image": the whole image, with its entries and ports.
+    - "build": the image, and further facts that only a build folder has.
+    """
     line_end: str = "\n"
     only_width: int | None = None
     """The width of a word, if the format is for one width alone."""

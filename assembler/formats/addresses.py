@@ -11,7 +11,11 @@ _C_LINE = 96
 
 
 class _Group(NamedTuple):
-    """Constants that share a stem. A value that is a text is the name of a memory."""
+    """Constants whose names begin with one `stem`, such as `MAIN_IN_K`.
+
+    `values` has each constant by the last word of its name, such as `ADDRESS`. A value that is a
+    string names a memory.
+    """
 
     stem: str
     comment: str
@@ -59,10 +63,10 @@ def _rendered(template: str, image: Image, prefix: str, **more: object) -> Itera
 
 
 def _sections(image: Image, prefix: str) -> list[_Section]:
-    """All the constants of an image.
+    """All the constants of an image, named PREFIX_STEM_WORD.
 
-    Each name ends in a word that is chosen here, so it is no keyword, and distinct stems stay
-    distinct.
+    The last word, such as `ADDRESS`, never comes from the user. So no name is a keyword, and
+    different stems give different names.
     """
     memories = _memories(image)
     codes: dict[str, int | str] = {status.name: status.value for status in Status}

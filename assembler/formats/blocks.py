@@ -1,4 +1,9 @@
-"""Spreads a memory over a vendor's block RAMs: lanes side by side, and rows one after another."""
+"""Spreads a memory over a grid of a vendor's block RAMs.
+
+A *lane* is a column of the grid, and holds one slice of every word's bits. A *row* holds one range
+of addresses. For example, 2,048 words of 36 bits in blocks of 1,024 by 18 take two rows of two
+lanes.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -69,6 +74,7 @@ def write_blocks(module: HdlModule, shapes: Sequence[BlockShape]) -> Iterator[by
     width = len(shape.wiring)
     if rows * lanes > _MOST_BLOCKS:
         raise UserError(f"this memory needs more than the limit of {_MOST_BLOCKS:,} block RAMs")
+    # The bits of a word that each lane holds.
     held = [range(low, min(low + width, module.width)) for low in range(0, module.width, width)]
 
     def data_in(bits: range) -> str:
@@ -116,7 +122,10 @@ def _block(module: HdlModule, shape: BlockShape, row: int, lane: int) -> _Block:
 
 
 def _gathered(wire: str, bits: Sequence[int | None]) -> str:
-    """Verilog for these bits of a wire, the lowest first. None stands for 0."""
+    """A Verilog concatenation of these bits of a wire, which are listed from the lowest up.
+
+    None stands for 0. Neighbours are merged: [0, 1, 2, None] gives `{1'b0, wire[2:0]}`.
+    """
 
     def run_of(item: tuple[int, int | None]) -> int | None:
         position, bit = item

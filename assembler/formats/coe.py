@@ -1,4 +1,7 @@
-"""Xilinx's coefficient file."""
+"""Xilinx's coefficient file.
+
+A `;` has two meanings in this format: it starts a comment, and it ends the list of words.
+"""
 
 import re
 from collections.abc import Iterator
@@ -85,7 +88,8 @@ def _vector(contents: FileContents, text: str, start: int, radix: int) -> None:
     for token in _ITEM.finditer(text, start):
         item = token[0]
         if item[0] == ";":
-            # After a comma or on a line of its own, it may only start a comment.
+            # A `;` ends the words if it follows a word on the same line. After a comma, or on a
+            # line of its own, it may be just a comment.
             line = text[text.rfind("\n", 0, token.start()) + 1 : token.start()]
             end = end or token
             if last != "," and line.strip():

@@ -1,4 +1,4 @@
-"""What a reader finds in a file, checked as it comes."""
+"""Collects the words that a format's reader finds in a file, and checks each as it is added."""
 
 import re
 from collections import Counter
@@ -26,7 +26,10 @@ _RADICES = {
     16: _Radix("hexadecimal", 4, re.compile(r"(?:0[xX])?([0-9a-fA-F][0-9a-fA-F_]*)")),
 }
 _ALIKE_BY_CHANCE = 8
-"""The most words that, typed without leading zeros, may have one length by chance."""
+"""Up to this many words without leading zeros may have the same length by chance.
+
+In a longer file, equal lengths show a fixed width, and a shorter last word is an error.
+"""
 
 
 def blanked(text: str, comment: re.Pattern[str]) -> str:
@@ -53,15 +56,19 @@ class FileContents:
         self.address = 0
         """The address of the next word."""
         self.sizes = Counter[int]()
-        """How many words are written out to each number of bits; 0 if their digits do not say."""
+        """How many words are written with each width, in bits, as their digits show it.
+
+        The hexadecimal word `00FF` counts under 16. Decimal and octal words count under 0.
+        """
         self._warnings: dict[str, Diagnostic] = {}
         self._depth: int | None = None
         """The depth that the file declares."""
         self._is_padded = False
         """Whether any word has a leading zero."""
         self._last: tuple[Token, int] | None = None
-        """The latest word, and the bits that it is written out to."""
+        """The latest word's token, and the width that its digits show."""
         self._filled = 0
+        """The number of words that ranges have filled, which is limited to bound the work."""
         self._ranges: list[range | None] = []
         """The range that last gave the word at each address. Empty until there is a range."""
 
@@ -183,7 +190,8 @@ class FileContents:
     def _require_free(self, address: int, word: int | None, entry: range, token: Token) -> None:
         """Refuses a second, different word for an address.
 
-        The exception is an `entry` that lies within a wider range, which then serves as a default.
+        `entry` has all the addresses that the file is now giving. It may override a wider range
+        that contains it, as `5 : FF;` does after `[0..255] : 0;`.
         """
         if self.words[address] in (None, word):
             return

@@ -1,4 +1,7 @@
-"""Tells a file's format from its content, for `.mem`, `.mif` and `.hex` each name several."""
+"""Detects a file's format from its content.
+
+The suffix is not enough, since `.mem`, `.mif` and `.hex` each stand for several formats.
+"""
 
 import re
 from pathlib import PurePath
@@ -78,6 +81,7 @@ def _are_binary(contents: FileContents, words: str) -> bool:
     source = contents.source
     if stated := _MODELSIM_RADIX.search(source.text[:_HEAD]):
         return stated[1] == "bin"
+    # The words are not binary if they have any other digit, or if all begin with `0x`.
     if re.search(r"[^\s01xXzZ_]", words) or not re.search(r"(?<!\S)(?!0[xX])\S", words):
         return False
     if PurePath(source.name).suffix.lower() in (".memb", ".mif"):  # Xilinx's .mif is binary
@@ -103,7 +107,7 @@ def _is_raw(source: Source) -> bool:
     A text may hold a few odd bytes, or end in the zeros that a crash leaves.
     """
     if source.name.lower().endswith(".bin") and re.search(r"[\0-\x08]", source.text[:_HEAD]):
-        return True  # even if they follow a byte that would start a comment
+        return True  # comments are searched too, since a raw byte may look like a comment's start
     head = _head(source.text)
     sample = head.rstrip("\0")
     if len(sample) <= 16:

@@ -13,7 +13,10 @@ from .rendering import identifier, numbered, quoted, rendered
 
 STEM = "driver"
 Points = Mapping[str, Sequence[Collection[str]]]
-"""The sets of inputs that take their defaults together or not at all, by entry."""
+"""For each entry, its points: sets of inputs that take their defaults together or not at all.
+
+Such inputs are typically the coordinates of one curve point.
+"""
 
 
 class _Argument(NamedTuple):
@@ -35,7 +38,7 @@ class _Function(NamedTuple):
     inputs: list[_Argument]
     outputs: list[_Argument]
     loaded: list[_Argument]
-    """The inputs again, as the wrapper takes them."""
+    """The inputs again, in the order in which the bus wrapper takes them."""
 
 
 def write(
@@ -128,6 +131,7 @@ class _Driver:
         return argument
 
     def _argument(self, port: Port, name: str, direction: Literal[1, -1]) -> _Argument:
+        """The argument for a port. `direction` is 1 for an input, and -1 for an output."""
         words, word_bits = place_shape(self._image, port)
         members: dict[str, object] = {
             "bytes": port.byte_count,
@@ -146,7 +150,9 @@ class _Driver:
     def _highest(self, port: Port) -> int:
         """The greatest value that the driver lets through to an input.
 
-        A ROM's own check is relied on only if it gets the value whole, and unreduced.
+        If the ROM checks the input's range itself, anything that fits its place may pass. That does
+        not hold if wiring could drop some bits, or if conversion to Montgomery form would reduce
+        the value before the ROM sees it.
         """
         if port.checked and not port.wiring and not self.is_converted(port):
             return (1 << self.room(port)) - 1
@@ -154,7 +160,10 @@ class _Driver:
 
 
 def _argument_names(direction: str, ports: Sequence[Port]) -> dict[str, str]:
-    """The argument for each port. No keyword of C or C++, or name in the driver, begins so."""
+    """The C argument's name for each port.
+
+    The prefix `in_` or `out_` keeps it apart from keywords and from the driver's own names.
+    """
     stems = numbered([identifier(port.name) or "unnamed" for port in ports])
     return {port.name: f"{direction}_{stem}" for port, stem in zip(ports, stems, strict=True)}
 

@@ -42,7 +42,7 @@ def write_gowin(memory: Memory) -> Iterator[str]:
 
 
 def read_lattice(contents: FileContents) -> None:
-    # Its two radices say only how Diamond's editor shows the words.
+    # `#AddrRadix` and `#DataRadix` are ignored: they say only how Diamond's editor shows words.
     _read(contents, "lattice-mem", LATTICE)
 
 

@@ -98,7 +98,11 @@ def _word_size(contents: FileContents) -> int:
 
 
 def _layout(contents: FileContents) -> tuple[set[int], set[tuple[int, int]]]:
-    """The lengths of the first records; and each length with the step to the next address."""
+    """The lengths of the first data records, and the pairs of a length and an address step.
+
+    The step is the distance to the next record's address. Consecutive records of 4 bytes give (4,
+    4) if addresses count bytes, and (4, 1) if they count words of that size.
+    """
     first = islice(_records(contents), _SAMPLED_RECORDS)
     records = sorted((at, len(data)) for at, data, _ in first)
     steps = {(length, following - at) for (at, length), (following, _) in pairwise(records)}

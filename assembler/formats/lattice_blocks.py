@@ -39,6 +39,7 @@ class _Ice40:
         rows = [0] * 256
         for address, word in enumerate(words):
             bits = [word >> bit & 1 for bit in range(16 >> self.mode)]
+            # A word's bits lie 2^mode columns apart, and the address bits above 8 pick the first.
             rows[address % 256] |= packed(bits, 1 << self.mode) << (address // 256)
         inits = enumerate(sliced(packed(rows, 16), 256, 16))
         modes = {"READ_MODE": self.mode, "WRITE_MODE": self.mode}
@@ -56,7 +57,10 @@ class _Ice40:
 
 @dataclass(frozen=True)
 class _Ecp5:
-    """A DP16KD: 1,024 rows of 18 bits, each written with 20. Port A reads, and B writes."""
+    """A DP16KD: 1,024 rows of 18 bits. Port A reads, and port B writes.
+
+    The INITVAL parameters pad each row to 20 bits. In the 9-bit mode, a row holds two words.
+    """
 
     pin_count: int
     tool: str

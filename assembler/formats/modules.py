@@ -18,7 +18,7 @@ class HdlModule(NamedTuple):
 
     @staticmethod
     def of(memory: Memory, prefix: str, name: str, is_ram: bool) -> "HdlModule":
-        """The module for a memory. Its name ends in `rom` or `ram`, as no keyword does."""
+        """The module for a memory. Its name ends in `rom` or `ram`, so that it is no keyword."""
         kind = "ram" if is_ram else "rom"
         parts = [part for part in (prefix, *identifier(name).lower().split("_")) if part]
         if not parts or parts[-1] != kind:
@@ -49,7 +49,8 @@ def write_verilog(module: HdlModule) -> Iterator[bytes]:
 
 
 def write_vhdl(module: HdlModule) -> Iterator[bytes]:
-    words = _not_zero(readmem.write_binary(module.memory))  # VHDL-93 has hex only in fours
+    # The words are in binary, since a hexadecimal literal of VHDL-93 has a multiple of 4 bits.
+    words = _not_zero(readmem.write_binary(module.memory))
     return rendered("memory.vhd", module=module, words=words)
 
 

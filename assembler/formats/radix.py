@@ -18,6 +18,7 @@ def radix_of(contents: FileContents, words: str, may_be_decimal: bool, hint: str
     words, width = words.replace("_", ""), contents.width
     is_binary = not re.search(r"[2-9]", words)
     longest = max((len(token[0]) for token in tokens(words)), default=0)
+    # With only the digits 0 and 1, the words' lengths may show the radix, if the width is known.
     if is_binary and width and width > 1:
         hex_digits = ceil(width / 4)
         overflows_as_hex = re.search(rf"1\S{{{hex_digits}}}", words)

@@ -64,7 +64,8 @@ def read_words(contents: FileContents, radix: int, base: int = 0) -> None:
             contents.warn("`0x` is skipped here, but FPGA tools misread it", token)
             text = text[2:]
         known = text.translate(_UNKNOWN_AS_ZERO)
-        word = contents.word(token, radix, known)  # first, for what is no number at all
+        # Parse first, so that text which is no number at all gets that error, and not the next.
+        word = contents.word(token, radix, known)
         if known != text:
             hint = "write the digits that the memory is to hold, such as 0"
             raise contents.error("the digits x and z have no value", token, hint)

@@ -1,4 +1,7 @@
-"""Fills the templates of HDL and C. Users' names reach them only as `identifier` or `quoted`."""
+"""Fills the templates of HDL and C.
+
+A user's name must pass through `identifier` or `quoted` first, so that it cannot inject code.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +36,10 @@ def numbered(stems: Sequence[str]) -> list[str]:
 
 
 def quoted(name: str) -> str:
-    """A name in quotes for a comment, which it can neither end nor make a tool's directive."""
+    """A name in quotes, for use in a comment.
+
+    Characters that could end the comment, or make it a tool's directive, become `_`.
+    """
     return '"' + re.sub(r"[^A-Za-z0-9.\[\]-]", "_", name[:_LONGEST_NAME]) + '"'
 
 

@@ -52,9 +52,10 @@ def read(
 
 
 def require_word_addresses(contents: FileContents) -> None:
-    """Refuses a file whose addresses seem to count bytes.
+    """Refuses a file whose `@` addresses seem to count bytes, and not words.
 
-    They seem to if each block begins where the last would end in bytes, and not in words.
+    A block is an address and the values after it. The addresses seem to count bytes if each block
+    begins right after the bytes of the block before, as in `@0 AABB @2 CCDD @4 EEFF`.
     """
     blocks = 0
     in_bytes = in_words = 0  # the address that the values have come to, counted in each way

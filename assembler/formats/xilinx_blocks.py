@@ -138,7 +138,11 @@ class _Shape:
         return pins | self._data_pins(signals, names)
 
     def _address(self, address: str) -> str:
-        """The Verilog for the address pins. They count bits, so a word's address goes on top."""
+        """The Verilog for the address pins.
+
+        The pins address single bits, so a word's address goes on the upper pins, and the lower ones
+        are tied to 1.
+        """
         unused = (8 * self.size).bit_length() - 1
         cascade = "1'b1, " if self.family == "RAMB36E1" else ""
         return f"{{{cascade}{address}, {unused}'b{'1' * unused}}}"

@@ -77,7 +77,10 @@ class KummerAssembly(Assembly[Places]):
 
 
 def _modes(terms: Sequence[OperandTerm], choices: Sequence[UnitMode]) -> tuple[UnitMode, ...]:
-    """The modes that the terms turn on. A term may also name the opposite, as `add` is of `sub`."""
+    """The modes that the terms turn on.
+
+    A term may also name a mode's default, which leaves it off: `add` is the default for `sub`.
+    """
     words = {word: mode for mode in choices for word in (mode.value, DEFAULT_MODES[mode])}
     said: dict[UnitMode, str] = {}
     for term in terms:

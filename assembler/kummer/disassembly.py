@@ -34,7 +34,7 @@ class KummerDisassembly(Disassembly[KummerTarget]):
         return place_text(self._image.target, location)
 
     def _elements(self, memory: Memory) -> dict[int, int]:
-        """Elements that together cover the written words, by address."""
+        """The values, by address, of slot-sized elements that together cover all written words."""
         size = self._image.target.words_per_slot
         elements: dict[int, int] = {}
         covered_until = 0

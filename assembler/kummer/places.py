@@ -27,13 +27,16 @@ class Element:
 
 @dataclass(frozen=True)
 class KummerKeyBits:
-    """The bits of the key register from `lowest` up, with the wiring of the port there."""
+    """The bits of the key register from `lowest` up."""
 
     lowest: int
     wiring: tuple[int | None, ...] = ()
+    """The bit of the port's value that goes to each of these bits, as in `Port.wiring`."""
 
 
 class Places(DataMemory[KummerTarget]):
+    """The data memories and the key register. Addresses count words, and a slot has several."""
+
     PLACE = (Element,)
     HAS_STATUS = False
     SETTINGS = ("cluster", "wiring")
@@ -155,7 +158,11 @@ class Places(DataMemory[KummerTarget]):
 
 
 def _read_wiring(text: Any, span: Span) -> tuple[int | None, ...]:
-    """Reads a wiring as `isa.text.wiring_text` writes it."""
+    """Parses a wiring as `isa.text.wiring_text` writes it.
+
+    The text lists the value's bits from the top of the register down, with `-` for none. The result
+    is lowest first: "3:2 - 0" gives (0, None, 2, 3).
+    """
     bits: list[int | None] = []
     words = text.split() if isinstance(text, str) else []
     for word in words or [""]:  # the empty word is refused below

@@ -80,7 +80,7 @@ class PicoblazeAssembly:
         self._addresses: list[int] = []
         """The address of each of the statements."""
         self._reached_at: dict[str, int] = {}
-        """The address that the text had come to before the line of each label so far."""
+        """For each label so far, the address before any ADDRESS on the label's line took effect."""
         self._default_jump: Token | None = None
 
     @property
@@ -132,7 +132,10 @@ class PicoblazeAssembly:
         return None
 
     def _run_pass(self, step: Callable[..., None], *columns: Sequence[object]) -> None:
-        """Calls `step` with one item of each column at a time, and collects the errors."""
+        """Calls `step` for each statement, and collects the errors.
+
+        `columns` are parallel lists, each of which gives one argument of `step`.
+        """
         for arguments in zip(*columns, strict=True):
             try:  # `Problems.caught` does the same, but is slower, and this runs for every line
                 step(*arguments)
@@ -225,7 +228,8 @@ class PicoblazeAssembly:
             if address < len(program.words):
                 program.write(address, 1, word)
                 self._origins[address] = statement.origin
-        has_datapath = isinstance(self._target, CoprocessorTarget)  # else they are just comments
+        # Only a coprocessor has debug names. On a bare PicoBlaze, `;@names` is a plain comment.
+        has_datapath = isinstance(self._target, CoprocessorTarget)
         if words and statement.has_names and statement.mnemonic and has_datapath:
             names = self._names_after(statement.mnemonic.span, statement.origin)
             self._source_names[first_address] = names

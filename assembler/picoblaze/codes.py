@@ -10,7 +10,9 @@ _CRC_POLYNOMIAL = 0x8005
 _CRC_BIT_ORDER = (*range(8), 16, *range(8, 16), 17)
 """The order in which the template reads a word's bits: each byte, and then its parity bit."""
 _ECC_WORD_STRIDE = 20
+"""The distance in bits between the 18-bit words of a row."""
 _HAMMING_POSITIONS = [position for position in range(3, 72) if position.bit_count() > 1]
+"""The position of each data bit in the code word. The powers of two are the check bits'."""
 
 
 def crc(words: Sequence[int]) -> int:

@@ -1,4 +1,8 @@
-"""PSM for the coprocessor: the first controller's program, with all else in its comments."""
+"""Assembles PSM for the coprocessor.
+
+The file is the first controller's program. Everything else is in comments: a line that begins with
+`;@1` belongs to the second controller, and one such as `;@.input` is a declaration.
+"""
 
 from __future__ import annotations
 

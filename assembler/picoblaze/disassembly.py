@@ -65,7 +65,7 @@ class PicoblazeDisassembly(Disassembly[PicoblazeTarget]):
 
 
 class CoprocessorDisassembly(PicoblazeDisassembly):
-    """The first controller's program, with all else in comments."""
+    """Writes the first controller's program, with the second's and the declarations as comments."""
 
     def __init__(self, image: Image) -> None:
         super().__init__(image)

@@ -19,6 +19,7 @@ _HEAD = re.compile(r'\s*(?:(?P<label>[^\s:;",]+)\s*:)?\s*(?P<mnemonic>\w+@(?=\()
 _OPERAND = re.compile(
     r'\s*(?P<text>(?:"."(?!\s*[^\s,;])|"[^"]*"|\[[^\[\];]*\]|[^,;"\[]+|[^,;])*)(?P<comma>,)?'
 )
+"""One operand and its comma. A `,` or `;` within quotes, or a `,` in a table, does not end it."""
 _LOCATION = re.compile(r';@loc "(?P<file>(?:[^"]|"")*)", (?P<line>\d{1,9})\s*')
 
 
@@ -49,7 +50,7 @@ class PsmStatement(NamedTuple):
     keyword: str = ""
     """The mnemonic in upper case."""
     has_names: bool = False
-    """Whether the line has a comment with the source's names."""
+    """Whether the line has a `;@names` comment, with the compiler's debug names."""
     scope: str = ""
     """The last label so far that is not local. A label that begins with `.` belongs to it."""
 
@@ -98,7 +99,7 @@ class StatementReader:
     def _within_include(
         self, line: str, source: Source, start: int, within: tuple[Source, ...], prefix: str
     ) -> Iterator[PsmStatement]:
-        """The prefixed lines of a file that a plain line includes."""
+        """If `line` is an INCLUDE without the prefix, the included file's prefixed statements."""
         statement = _statement(line, source, start, Origin(source.name, 0))
         if statement is None or statement.keyword != "INCLUDE":
             return

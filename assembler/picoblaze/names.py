@@ -83,7 +83,8 @@ class Names:
         if new.text in self._registers:
             hint = "choose another, or rename that register first"
             raise UserError(f"a register is already called `{new.text}`", new.span, hint)
-        if default_register(new.text) is None:  # even if it is refused, so that one error is enough
+        # Rename before the name is checked, so that a bad name gives no further error at each use.
+        if default_register(new.text) is None:
             self._registers[number] = new.text
             self.renamed.setdefault(new.text, set()).add(number)
         _require_valid_name(new, r"\w+")

@@ -19,7 +19,10 @@ from .lines import Token
 from .names import Names, default_register, in_scope
 
 _TAKES_LISTS = {"OUTPUTK": 0, "LOAD&RETURN": 1}
-"""The operand that may be a string or a table, and gives a word for each of its bytes."""
+"""The position of the operand that may be a string or a table, by mnemonic.
+
+The instruction is then repeated for each byte.
+"""
 _BLANK_WITHIN = re.compile(r'[^\s(]\s+[^\s)"]')
 _HALVES = {"upper": 8, "lower": 0}
 """The lowest bit of each half of an address, as in `label'upper`."""
@@ -74,7 +77,8 @@ class Operands:
         """The address that a label or a number gives. A label hides a number that looks alike."""
         text, labels = token.text, self._names.labels
         address = labels.get(in_scope(text, self.scope))
-        # Such a word is more likely a label that is missing than an address.
+        # A word such as `face` is valid hexadecimal, but more likely a missing label. So letters
+        # alone count as a number only if there are three, as in any address.
         is_word = text.isalpha() and len(text) != literals.hexadecimal_digits(12)
         if address is None and not is_word:
             address = literals.number(token, 12)
@@ -89,7 +93,10 @@ class Operands:
     def _form(
         self, mnemonic: Token, operands: Sequence[Token]
     ) -> tuple[PicoblazeForm, Sequence[Token]]:
-        """The form, and the operands that follow its keyword."""
+        """The instruction's form, and the operands that follow its keyword.
+
+        A keyword is a fixed first operand, such as the condition in `JUMP NZ, loop`.
+        """
         forms = self._forms[mnemonic.text.upper()]
         first = operands[0].text.upper() if operands else None
         if keyed := [form for form in forms if first and form.keyword == first]:

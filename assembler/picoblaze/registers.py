@@ -15,7 +15,11 @@ class RegisterOperand(NamedTuple):
 
 
 class Registers(DataMemory[CoprocessorTarget]):
-    """The datapath's registers. The source always chooses one, since commands hold its number."""
+    """The datapath's registers.
+
+    The assembler never chooses a register: the program's commands hold register numbers as plain
+    bytes, so the source must name each one.
+    """
 
     PLACE = (RegisterOperand,)
     INPUT_FLAGS = ("secret", "random", "checked", "default")

@@ -15,9 +15,13 @@ _BEGIN = "{begin template}"
 _PLACEHOLDER = re.compile(r"\{([^{}\n]+)\}")
 _BLOCK = re.compile(r"(?:\[(?P<lane>8:0|17:9)\]_)?INIT(?P<parity>P?)_(?P<index>[0-9A-F]{2})")
 _PLANE = re.compile(r"INIT(?P<depth>128|256)_(?P<bit>1[0-7]|\d)")
+"""A placeholder such as `INIT128_3`: bit 3 of each of the first 128 words."""
 _ECC_BLOCK = re.compile(r"ECC_7S_1K5_(?:INIT_(?P<data>[0-7][0-9A-F])|INITP_(?P<check>0[0-9A-F]))")
 _LANES = {None: (0, 16, 2), "8:0": (0, 8, 1), "17:9": (9, 8, 1)}
-"""The lowest bit, the data bits and the parity bits that a block RAM holds of each word."""
+"""The part of each word that a block RAM holds, by the bit range in the placeholder's name.
+
+Each is the lowest bit, the number of data bits, and the number of parity bits above them.
+"""
 _BLOCK_BITS = 256
 _DATA_BITS = 0xFFFF
 _COE_ROW = 16
@@ -34,7 +38,7 @@ class Template:
         self._program = program
         self._is_kcpsm6 = is_kcpsm6
         self._held: dict[int, int] = {}
-        """The bits of each word that some placeholder holds, by address."""
+        """For each address, a mask of the word's bits that the placeholders so far have stored."""
 
     def filled(self, name: str, time: datetime, is_coe: bool, prefix: str = "") -> str:
         """The template's text with the program in it. `name` and `prefix` must be safe in HDL.
@@ -115,6 +119,8 @@ class Template:
         bits = reduce(or_, self._held.values())  # those that are held of any word
         for address in sorted(program.written):
             held = self._held.get(address, 0)
+            # A word is lost if none of its data bits is stored, or if it has a 1 in a bit that the
+            # template stores for other addresses but not for this one.
             if not held & _DATA_BITS or program.words[address] & bits & ~held:
                 message = f"the program has a word at address {address:03X}"
                 raise UserError(f"{message}, which this template does not hold", start, _LARGER)

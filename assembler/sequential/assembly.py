@@ -69,9 +69,10 @@ class SequentialAssembly(Assembly[BankedMemory]):
 
     @cached_property
     def _copier(self) -> Opcode | None:
-        """What MOV stands for: an instruction that gives its first source if the others are 0.
+        """The instruction that MOV stands for, or None if the target has none that will do.
 
-        A plain copy is preferred to an addition in the field.
+        Its result must equal its first source when all other operands are 0. A plain copy is
+        preferred to a field addition of 0.
         """
         in_field: Opcode | None = None
         for opcode in self._opcodes.values():

@@ -43,7 +43,7 @@ class SequentialDisassembly(Disassembly[SequentialTarget]):
         )
 
     def _data_lines(self) -> Iterator[str]:
-        """Every initial value but those that the field's directive brings back."""
+        """A `.data` line for each initial value, except those that naming the field sets anyway."""
         image = self._image
         setup = setup_data(image.field, image.target) if image.field else {}
         for slot, value in preloaded_slots(image).items():

@@ -31,6 +31,7 @@ class BankedMemory(DataMemory[SequentialTarget]):
         self._reservations: list[Reservation] = []
         self._contents: dict[Place, tuple[int, Span]] = {}
         self._fixed = target.fixed_slots
+        """The slots in which the hardware provides a constant, by the value and the bank."""
         self.second_modulus: int | None = None
 
     @property
