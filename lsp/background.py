@@ -1,4 +1,8 @@
-"""Keeps the lenses of one open file, and has a child process work out those that are missing."""
+"""Keeps the code lenses of one open file, and has a child process compute the missing ones.
+
+A code lens is the line that an editor shows above a routine. Lenses are stored by *key*, a digest
+of all that the lens depends on, so that a lens survives edits elsewhere in the file.
+"""
 
 import asyncio
 import logging
@@ -30,6 +34,8 @@ class Background:
         self._keys: dict[s.Routine, str] = {}
         self._lenses: dict[str, Lens] = {}
         self._is_outdated = threading.Event()
+        """Set to stop the current child process and ignore its results. Each child gets a new one.
+        """
 
     @property
     def titles(self) -> dict[s.Routine, str]:
@@ -40,17 +46,18 @@ class Background:
         return [each for lens in self._lenses.values() for each in lens.diagnostics]
 
     def follow(self, document: SourceDocument) -> None:
-        """Drops the lenses that a new version outdates, and starts on those that it lacks."""
+        """Takes a new version of the file: drops the outdated lenses, and starts on the missing."""
         self.stop()
         self._keys = _keys_in(document)
-        # A diagnostic's place has moved with the text, so its lens is worked out again.
+        # A lens with a diagnostic is computed again, since an edit may have moved its span.
         self._lenses = {
             key: lens
             for key, lens in self._lenses.items()
             if lens.is_finished and not lens.diagnostics
         }
         wanted = set(self._keys.values())
-        # While there are errors, the other lenses stay: mending the text may bring them back.
+        # Lenses whose keys are gone are kept while the file has errors, since mending the text may
+        # bring those keys back.
         if document.checked.module and not document.checked.errors:
             self._lenses = {key: lens for key, lens in self._lenses.items() if key in wanted}
         if wanted <= self._lenses.keys():

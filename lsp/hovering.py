@@ -19,7 +19,10 @@ from .document import code_block
 from .symbols import Occurrence
 
 _WIDEST_TARGET = "ecc576"
-"""The target that runs most programs. Ranges and secrets are the same on all that run one."""
+"""The target for which the compiler's analyses run, chosen because most programs fit it.
+
+A value's range and its secrecy do not depend on the target.
+"""
 _LONGEST_DECLARATION = 2_000
 _HEAD = re.compile(r"(?:#[^\n]*|[^{])*")
 
@@ -47,7 +50,8 @@ class Describer:
         if not (node := typed_nodes(checked.routine).get(span)):
             return None
         type = node.type
-        if isinstance(node, t.Variable) and type == INTEGER:  # its use may have widened it
+        # This use may have lost the scalar's width, so take the variable's own type.
+        if isinstance(node, t.Variable) and type == INTEGER:
             type = variables_of(checked.routine).get(node.name, type)
         lines = [code_block(f"{span.one_line.strip('()')}: {type}")]
         if isinstance(node, t.Constant):
@@ -65,9 +69,10 @@ class Describer:
         return "\n\n".join([*lines, "; ".join(filter(None, facts))])
 
     def _known_at(self, span: Span, checked: CheckedRoutine) -> tuple[Knowledge | None, bool]:
-        """The facts about the value at a span, and whether they hold for the file's programs.
+        """The facts about the value at a span, and whether they come from analysing a program.
 
-        If no program reaches the span, they are those of the routine by itself.
+        Only a program says which inputs are secret. If no program reaches the span, the facts come
+        from analysing its routine alone.
         """
         fellows = [each for each in self._routines if each.geometry is checked.geometry]
         programs = tuple(each for each in fellows if each.routine.is_program)
@@ -105,6 +110,8 @@ def typed_nodes(routine: t.Routine) -> dict[Span, Typed]:
     for node in t.descendants(roots):
         is_named = not isinstance(node, t.Apply) or node.operator is t.Operator.MEMBER
         if isinstance(node, Typed) and is_named and not _is_invented(node):
+            # `P.X` is checked as a member access whose index is a constant with the same span. That
+            # constant must not replace the access.
             is_index = isinstance(node, t.Constant) and node.span in nodes
             if not is_index:
                 nodes[node.span] = node
@@ -119,7 +126,7 @@ def variables_of(routine: t.Routine) -> dict[str, Type]:
 
 
 def _is_invented(node: Typed) -> bool:
-    """Whether a node is a temporary that the checker has added."""
+    """Whether a node is a temporary that the checker has added. Those have a space in the name."""
     return isinstance(node, t.Variable) and " " in node.name.removeprefix(t.old(""))
 
 

@@ -1,4 +1,4 @@
-"""Works out the line above each formula: its operations, its cycles, and whether it is proved.
+"""Computes the code lens above each routine: its operations, its cycles, and whether it is proved.
 
 This runs in a child process, which the server stops when the text changes.
 """
@@ -26,6 +26,7 @@ class Lens:
     """What is known of one routine so far. An empty part is still being worked out."""
 
     key: str
+    """The digest that `keys_of` gives the routine."""
     operations: str | None = ""
     """The count of field operations; None for a program, whose work depends on its inputs."""
     cycles: str = ""
@@ -87,14 +88,15 @@ def settings_text(settings: Settings, project: Project) -> str:
 
 
 def lenses_of(path: Path, project: Project, finished: Collection[str]) -> Iterator[Lens]:
-    """Yields each lens whose key is not `finished`, again whenever it has grown.
+    """Yields each lens whose key is not in `finished`: with its verdict, then with its cycles too.
 
-    Formulas come before programs, and proofs before builds.
+    Formulas come before programs, and within each group, all proofs before any build.
     """
     checked, settings = check_file(path, project), project.settings_for(path)
     if not checked.module:
         return
     keys = keys_of(checked.module, settings_text(settings, project))
+    # A routine that is written for several shapes has been checked once for each.
     versions: dict[str, list[CheckedRoutine]] = {}
     for each in checked.routines:
         if (key := keys[each.subject.declaration]) not in finished:
@@ -163,7 +165,8 @@ def _with_cycles(lens: Lens, checked: CheckedRoutine, path: Path, project: Proje
     try:
         built = build_contents(options.for_entry(routine))
     except UserError as error:
-        # A formula may be right although it cannot stand alone, as one with an open `scalar` is.
+        # A formula that cannot be built alone may still be right, as when a `scalar` input has no
+        # width. So only a program's errors are shown as diagnostics.
         shown = tuple(error.diagnostics) if routine.is_program else ()
         cycles = f"not built for {target}: {error.diagnostics[0].message}"
         return replace(lens, cycles=cycles, diagnostics=shown)

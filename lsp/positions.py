@@ -23,7 +23,10 @@ class Positions:
     def __init__(self, codec: PositionCodec, open_uris: Sequence[str]) -> None:
         self._codec = codec
         self._uris = {os.path.realpath(path_of(uri)): uri for uri in open_uris}
-        """The URI of each open file, since an editor knows one only as it wrote that itself."""
+        """The URI of each open file, by its real path.
+
+        An editor recognises a file only by the URI exactly as the editor itself wrote it.
+        """
 
     def offset(self, source: Source, position: types.Position) -> int:
         if position.line >= len(source.line_starts):

@@ -75,7 +75,11 @@ def _if_it_may_use(name: str, path: Path, project: Project) -> dict[Path, list[O
 
 
 def _bindings(occurrences: list[Occurrence]) -> list[object]:
-    """A list that shows which occurrences share a symbol, whatever the symbols are called."""
+    """A list that shows which occurrences share a symbol, whatever the symbols are called.
+
+    Each occurrence is represented by the number of its symbol's first occurrence. If a renaming
+    changes the list, the new name has captured, or been captured by, another.
+    """
     first_uses: dict[object, int] = {}
     return [
         (each.symbol.kind, len(each.symbol.declared_at), first_uses.setdefault(each.symbol, number))

@@ -13,7 +13,14 @@ from ..language import syntax as s
 from ..language.modules import Module
 
 Kind = Literal["variable", "global", "coordinate", "of the curve"]
-"""The kinds of symbol. A `coordinate` stands after a dot, or in a `coordinates` declaration."""
+"""The kinds of symbol.
+
+- `variable`: a port, a variable or a constant within a routine.
+- `global`: a declaration at the top level of a file.
+- `coordinate`: a name after a dot, or in a `coordinates` declaration.
+- `of the curve`: a constant that a curve or a shape defines, such as `p` or `a`. Any name that is
+  found nowhere else is taken to be one.
+"""
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,11 @@ class SourceSymbol:
     kind: Kind
     name: str
     declared_at: tuple[Span, ...] = ()
-    """The declaring names: one for each shape of a formula, and none if only a curve can tell."""
+    """The places of the name in its declarations.
+
+    A formula may be declared once for each shape. The tuple is empty if the declaration cannot be
+    found without knowing the curve.
+    """
     declarations: tuple[s.Declaration, ...] = ()
 
     def is_same(self, other: "SourceSymbol") -> bool:

@@ -28,7 +28,11 @@ def is_target_file(path: Path, text: str) -> bool:
 
 
 class TargetDocument(Document):
-    """One version of a target file. While it has errors, the `earlier` one's machine answers."""
+    """One version of a target file.
+
+    While the text has errors, requests are answered from the target of the `earlier` version. A
+    target is made of *layers*: the values that this file sets, and those of each file it extends.
+    """
 
     def __init__(self, path: Path, project: Project, earlier: "TargetDocument | None") -> None:
         self.source = project.read(path)
@@ -138,7 +142,11 @@ class TargetDocument(Document):
         return re.sub(r"""["' ]""", "", headers[-1]) + "." if headers else ""
 
     def _key_of(self, word: Span) -> str | None:
-        """The key that a word is, or that declares the name which it uses."""
+        """The dotted key, such as `data.slots`, that a word stands for.
+
+        For a word in a table's header or before an `=`, that is the key which it spells. For a word
+        in a value, it is the key that declares the instruction, field or other thing of that name.
+        """
         assert self._target
         values = values_in(self._target.layers)
         before = word.before(word.column - 1)
