@@ -5,6 +5,9 @@ gives a `.uc` text with the formula, its contract, and any declarations that the
 formula of the database is proved by proving that text, so there is only one prover, and what is
 proved is what `ucurve import` prints.
 
+The database also has many formulas as *three-operand code*, with one operation on each line. That
+is in a file of its own, with the formula's name and the suffix `.op3`.
+
 Read `translation.py` first. `reading.py` makes its input, and `proofs.py` uses its output.
 """
 

@@ -1,4 +1,8 @@
-"""Sorts out what a formula's `assume` lines do."""
+"""Sorts a formula's `assume` lines by what they do.
+
+The database writes three things alike. `assume b3 = 3*b` defines a parameter, `assume a = -3`
+restricts the curve, and `assume Z1 = 1` is a condition on the inputs.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,7 +18,7 @@ class AssumeLines:
     """A formula's `assume` lines, sorted by their role."""
 
     definitions: list[s.Constant]
-    """The parameters that follow from the curve's, each after those that it needs."""
+    """The parameters that are computed from the curve's parameters, in order of dependence."""
     restrictions: list[Equation]
     """The equations that the curve must meet."""
     free: list[str]
@@ -51,10 +55,10 @@ def sort_assumptions(formula: DatabaseFormula) -> AssumeLines:
 def _next_definition(
     lines: list[Equation], known: set[str], parameters: list[str]
 ) -> tuple[Equation, str, s.Expression] | None:
-    """Finds the first parameter that a line gives from known names: the line, name and value.
+    """Finds a line that can be solved for one more parameter. Returns the line, name and value.
 
-    If several lines give it, a square root is the last choice, because another line may say which
-    of the two roots is meant.
+    The line's other names must all be `known`. If several lines give the parameter, one that needs
+    a square root is the last choice, because another line may say which of the two roots is meant.
     """
     found: list[tuple[Equation, str, s.Expression]] = []
     for line in lines:

@@ -1,6 +1,7 @@
-"""Finds the built-in shape and coordinates that are the database's, whatever they are called.
+"""Finds the library's shape and coordinate system that equal one of the database's.
 
-Two rational functions are taken to be the same if they agree at a random place of a large field.
+Names are no guide, so equations and group laws are compared. Two rational functions are taken to be
+the same if they agree on random values from a large field.
 """
 
 from collections.abc import Iterable, Mapping
@@ -88,6 +89,7 @@ def builtin_system(system: DatabaseSystem) -> str | None:
 
 
 def _is_same_shape(shape: DatabaseShape, candidate: BuiltinShape) -> bool:
+    """Whether the two shapes' equations and group laws agree on random values."""
     example = example_fields(shape)[0]
     field, coordinates = example.field, shape.coordinates
     points = [[name + index for name in coordinates] for index in "12"]

@@ -1,4 +1,7 @@
-"""A formula's cost, counted on its own lines: `/2` is a division, though a compiler folds it."""
+"""Counts the field operations of a formula as the database writes it.
+
+Nothing is simplified first: `/2` counts as a division, though a compiler would fold it.
+"""
 
 from ...language import syntax as s
 from ..proving.costs import KINDS

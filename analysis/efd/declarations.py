@@ -55,7 +55,8 @@ def system_lines(
 ) -> list[WrittenLine]:
     """The declaration of a coordinate system on the shape `on`. `stored` renames its variables.
 
-    A relation that gives an affine coordinate from known names becomes its definition.
+    A relation such as `x = X/Z`, which gives an affine coordinate from known names, is written as
+    the definition of that coordinate. Any other is written as an equation.
     """
     affine = affine_names(system.shape, printer)
     printer = printer.knowing({**affine, **stored})

@@ -29,7 +29,7 @@ class Example:
     drawn: dict[str, int]
     """The random parameters, large enough that the compiler treats them like any other constant."""
     derived: dict[str, s.Expression]
-    """The restricted parameters, each after those that it needs."""
+    """The parameters that the formula's restrictions determine, in order of dependence."""
 
 
 # NIST's fields suit most targets. P-256's has no square root of -1, and P-224's has one.
@@ -49,7 +49,10 @@ def example_fields(shape: DatabaseShape) -> tuple[NamedField, ...]:
 
 
 def meets(assumptions: AssumeLines, parameters: Mapping[str, int], field: Field) -> bool:
-    """Whether a curve with these parameters meets the restrictions, and has each defined value."""
+    """Whether a curve with these parameters meets the restrictions.
+
+    The answer is also False if a defined parameter does not exist, such as a missing square root.
+    """
     values = dict(parameters)
     try:
         for definition in assumptions.definitions:
@@ -78,7 +81,11 @@ def example_curve(shape: DatabaseShape, assumptions: AssumeLines) -> Example | N
 
 
 def _restricted(shape: DatabaseShape, assumptions: AssumeLines) -> dict[str, s.Expression]:
-    """Solves each restriction for a parameter that no earlier one mentions."""
+    """Solves each restriction for a parameter that no earlier restriction mentions.
+
+    So a solution never changes a value that an earlier one has used. A restriction that cannot be
+    solved is left out, and `meets` still tests it.
+    """
     derived: dict[str, s.Expression] = {}
     unmentioned = list(shape.parameters)
     for line in sorted(assumptions.restrictions, key=lambda line: len(mentioned(line))):

@@ -72,8 +72,8 @@ def evaluate(node: s.Expression | Equation, values: Mapping[str, int], field: Fi
 def solved(equation: Equation, unknown: str) -> s.Expression | None:
     """Solves an equation for a name that occurs once, or returns None.
 
-    It undoes the operations around the name one by one, so that the author's terms stay as they
-    are.
+    The operations around the name are undone one by one, and nothing is simplified, so the result
+    keeps the author's terms: `4*a24 = a + 2` gives `(a + 2)/4` for `a24`.
     """
     if sum(name.text == unknown for name in names_in(equation)) != 1:
         return None
@@ -98,6 +98,7 @@ def _undo(
     is_first = unknown in mentioned(side.left)
     inner, other = (side.left, side.right) if is_first else (side.right, side.left)
     match side.operator, other, value:
+        # An exponent of 2^k is undone by k square roots.
         case "^", s.Number(value=exponent), _ if exponent.bit_count() == 1:
             for _ in range(exponent.bit_length() - 1):
                 value = s.Call(span, s.Name(span, "sqrt"), [value])

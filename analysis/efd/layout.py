@@ -37,9 +37,11 @@ class FormulaPaths:
     """The files that a formula of the tree needs, and what its path says about it."""
 
     formula: Path
-    """The file with the assumptions: for an `.op3`, its formula's."""
+    """The formula's own file, which has the `assume` lines. An `.op3` file has only steps."""
     variables: Path
+    """The file that describes the coordinate system."""
     coordinates: Path
+    """The file that describes the shape, despite the name that the database gives it."""
     shape: str
     system: str
     operation: str
@@ -54,6 +56,7 @@ def locate(path: Path) -> FormulaPaths:
         hint = f"{_LAYOUT_HINT}; the operations are {listed(OPERATIONS)}"
         raise UserError(f"{path} is not in an operation's folder of the database", hint=hint)
     formula = path.with_suffix("") if is_op3(path) else path
+    # A file under `auto-code` has its formula at the same path under `data`.
     if above[-1].lower() == "auto-code":
         formula = _up(path, 5) / "data" / shape / system / operation / formula.name
     variables, coordinates = _up(formula, 2) / "variables", _up(formula, 3) / "coordinates"
@@ -68,9 +71,9 @@ def locate(path: Path) -> FormulaPaths:
 
 
 def flat_formula(path: Path) -> Path | None:
-    """The file with the `coords` line: this one, or this `.op3`'s formula.
+    """The file with the `coords` line: `path` itself, or for an `.op3` its formula's file.
 
-    None if it is not flat.
+    The result is None if that file has no such line, and so is not a flat formula.
     """
     formula = path.with_suffix("") if is_op3(path) else path
     return formula if _has_line(formula, _COORDS) else None
@@ -116,7 +119,7 @@ def is_op3(path: Path) -> bool:
 
 
 def formula_files(folder: Path) -> list[Path]:
-    """The formulas and `.op3` files at any depth, without notes and editors' leavings."""
+    """The formulas and `.op3` files at any depth, without notes and editors' backup files."""
     found: list[Path] = []
     for parent, _, names in os.walk(folder):
         files = [Path(parent, name) for name in names if _is_formula(Path(name))]

@@ -83,6 +83,11 @@ class DatabaseProver:
         )
 
     def _subject(self, translation: Translation) -> Subject:
+        """The translated formula as the prover takes it.
+
+        The first formula with these declarations is loaded whole. For a later one, only the formula
+        is parsed, and it takes the place of the first in a copy of that subject.
+        """
         declarations, formula = translation.parts
         key = declarations.text, translation.shape
         if key not in self._subjects:
@@ -94,9 +99,10 @@ class DatabaseProver:
 
 
 def _doubles(addition: t.Routine, geometry: Geometry) -> bool | None:
-    """Whether a proved addition also doubles, or None if no pair of equal inputs was found.
+    """Whether a proved addition formula also works when its two inputs are the same point.
 
-    The addition is right wherever it is defined, so one pair of equal points decides.
+    The formula is right wherever it is defined, so one test on a pair of equal points decides. The
+    result is None if no such pair was found.
     """
     span = addition.span
     points = (t.Variable(p.span, p.type, p.name) for p in addition.inputs[:2])
@@ -126,7 +132,11 @@ def _in_own_terms(breach: Breach, translation: Translation) -> Breach:
 
 
 def _last_step(breach: Breach, translation: Translation) -> Span:
-    """The step to blame: the last that writes a wrong coordinate, or else any of a wrong point."""
+    """The database's line to blame for a counterexample.
+
+    That is the last step that assigns a wrong coordinate. If there is none, it is the last step
+    that assigns any coordinate of a wrong point.
+    """
     coordinates = tuple(f"{name.upper()} =" for name in breach.differences)
     points = tuple(f"{name}." for name in breach.wrong)
     for prefixes in (coordinates, points):

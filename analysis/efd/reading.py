@@ -14,7 +14,10 @@ from .parsing import Equation, Statements, assignment, equation, lines, statemen
 from .standard import StandardSystem, systems_named
 
 LAWS = {"negation": ("negate", "1"), "doubling": ("double", "1"), "addition": ("add", "12")}
-"""The database's group laws, each with its name in the language and the indexes of its points."""
+"""The database's group laws, each with its name in the language and the indexes of its inputs.
+
+Each character is an index: "12" says that the law reads x1, y1, x2 and y2.
+"""
 
 # The keywords that each kind of file may have. Several are accepted, and then ignored.
 _MAPS = ("toweierstrass", "fromweierstrass", "a0", "a1", "a2", "a3", "a4", "a6", "ysquared")
@@ -52,7 +55,7 @@ class DatabaseSystem:
     relations: list[Equation]
 
     def parts(self, points: dict[str, int]) -> dict[str, tuple[str, str]]:
-        """The point and the variable that a name such as X1 stands for."""
+        """The point and the variable behind each indexed name: {"P": 1} gives X1 as ("P", "X")."""
         return {f"{v}{i}": (point, v) for point, i in points.items() for v in self.variables}
 
 
@@ -63,8 +66,10 @@ class DatabaseFormula:
     name: str
     source: Source
     credit: str
+    """The text of the `source` lines, which say who published the formula."""
     system: DatabaseSystem
     kind: str
+    """The formula's key in `OPERATIONS`, such as "doubling"."""
     operation: PointOperation
     parameters: list[str]
     """The parameters of the formula and of its system, but not those of its shape."""
@@ -130,13 +135,18 @@ class DatabaseReader:
     def _formula(
         self, name: str, file: Statements, source: Source, system: DatabaseSystem, kind: str
     ) -> DatabaseFormula:
-        """Reads and checks a formula. `source` has its steps, and is `file`'s own or an `.op3`."""
+        """Reads and checks a formula.
+
+        `file` has the lines of the formula's own file. `source` is where the steps are: in that
+        same file, or in an `.op3`.
+        """
         written = file.after["compute"] if source is file.source else _op3_lines(source)
         steps = [assignment(line, self._steps) for line in written]
         operation = OPERATIONS[kind]
         assigned = {step.name.text for step in steps}
         if kind == "diffadd" and not assigned & system.parts(operation.outputs).keys():
-            operation = replace(operation, outputs={"R": 4})  # as the pyecsca mirror has it
+            # pyecsca's copy of the database gives this output the index 4, and not 5.
+            operation = replace(operation, outputs={"R": 4})
         parameters = _parameters(file, system.shape, system.parameters)
         assumptions = [*system.assumptions, *file.equations("assume")]
         known = {*system.shape.parameters, *parameters, *system.parts(operation.inputs)}

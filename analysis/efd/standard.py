@@ -1,6 +1,7 @@
 """The shapes and coordinate systems that a `coords` line can name, in the database's format.
 
-pyecsca keeps the formulas that it took from libraries in one flat folder, with no files for these.
+The pyecsca toolkit keeps formulas from cryptographic libraries in one folder, without the files
+that describe a shape and a coordinate system. This module stands in for those files.
 """
 
 from typing import NamedTuple

@@ -24,6 +24,7 @@ _CURVE_NAMES = ("p", "n", "G", "field")
 _POINT_NAMES = ("P", "Q", "D", "R", "S")
 _TYPES_AND_FUNCTIONS = ("field", "scalar", "bit", "bits", "select", "lift", "sqrt", "old", "cswap")
 _HEAD = re.compile(r"^(?:curve|shape|const|formula) \w+|^coordinates .* on \w+", re.M)
+"""The start of a declaration, with enough of it to tell that declaration from any other."""
 _DATABASE = "the Explicit-Formulas Database of Daniel J. Bernstein and Tanja Lange"
 
 
@@ -34,12 +35,14 @@ class Translation:
     source: Source
     """The database's file."""
     shape: str
+    """The name that the curve shape has in the text."""
     credit: list[WrittenLine]
+    """The comment at the top of the text, which says where the formula comes from."""
     blocks: list[list[WrittenLine]]
     """The declarations that come before the formula."""
     formula: list[WrittenLine]
     originals: dict[str, str]
-    """The database's names, such as X1 for `P.X`."""
+    """The database's name for each name in the text, such as X1 for `P.X`."""
 
     @property
     def declarations(self) -> list[WrittenLine]:
@@ -51,7 +54,7 @@ class Translation:
 
     @property
     def parts(self) -> tuple[Source, Source]:
-        """The declarations and the formula, numbered as in the whole text."""
+        """The declarations and the formula as two sources, with the whole text's line numbers."""
         first = 1 + len(self.credit)
         declarations = Source("", _text(self.declarations), first_line=first)
         return declarations, Source("", _text(self.formula), None, first + len(self.declarations))
@@ -83,6 +86,7 @@ def joined_text(translations: Sequence[Translation]) -> str:
     declared: dict[str, tuple[str, Source]] = {}
     texts: list[str] = []
     for each in translations:
+        # The formula's first line is blank, and is dropped so that the credit stands right above.
         for block in [*each.blocks, [*each.credit, *each.formula[1:]]]:
             text = _text(block)
             heads = _HEAD.findall(text)
@@ -122,6 +126,7 @@ class _Translator:
             *affine_names(shape, self._shared_printer).values(),
         ]
         self._stored = renamed(system.variables, taken)
+        """The language's name for each variable of the coordinate system, such as X or Z."""
         self._inputs = self._ports(self._operation.inputs)
         self._outputs = self._ports(self._operation.outputs)
 
@@ -195,7 +200,10 @@ class _Translator:
         ]
 
     def _curve(self) -> tuple[str, list[WrittenLine]]:
-        """What follows `on`, and the declaration of a curve if no built-in one will do."""
+        """The text after the formula's `on`, and the lines that declare an example curve.
+
+        There are no such lines if a built-in curve meets the formula's assumptions.
+        """
         if self._builtin:
             parameters = self._builtin.parameters.items()
             for rank, curve in enumerate(self._builtin.curves()):
@@ -221,7 +229,8 @@ class _Translator:
         for line in (*assumptions.restrictions, *assumptions.conditions):
             clauses.append(WrittenLine(f"requires {printer.equation(line)}", line.span))
         ensures = list(operation.ensures)
-        if self._formula.kind == "scaling":  # it makes Z, and any of ZZ and ZZZ, equal to 1
+        # A scaling formula makes Z equal to 1, or ZZ and ZZZ in a system that has those.
+        if self._formula.kind == "scaling":
             ensures += [f"R.{self._stored[v]} == 1" for v in self._stored if not v.strip("Z")]
         clauses.append(WrittenLine(f"ensures {', '.join(ensures)}"))
         signature = f"{self._name}({', '.join(inputs)}) -> ({', '.join(outputs)})"
@@ -245,7 +254,8 @@ class _Translator:
         taken = [*operation.inputs, *operation.outputs, *constants.values()]
         targets = renamed(temporaries, taken) | self._outputs
         names = {**constants, **self._inputs}
-        printer = Printer(names, self._shape.is_binary)  # it sees each later change to `names`
+        # The printer shares `names`, and so sees each change that the loop makes.
+        printer = Printer(names, self._shape.is_binary)
         lines: list[WrittenLine] = []
         for step in steps:
             target = targets[step.name.text]

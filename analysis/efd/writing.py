@@ -41,7 +41,8 @@ def statement(head: str, value: str, origin: Span | None, depth: int = 1) -> lis
     room = _WIDTH - 4 * depth
     if len(head) + len(value) < room:
         return [WrittenLine(f"{head} {value}", origin)]
-    terms = re.sub(r"(?<=[-+*/=]) ", "\0", value)  # so that a line starts with its operator
+    # The blank after an operator is hidden from `wrap`, so that lines break before operators.
+    terms = re.sub(r"(?<=[-+*/=]) ", "\0", value)
     wrapped = textwrap.wrap(terms, room - 4, break_long_words=False, break_on_hyphens=False)
     inner = [WrittenLine(line.replace("\0", " "), origin) for line in wrapped]
     return [WrittenLine(f"{head} (", origin), *indented(inner), WrittenLine(")", origin)]
@@ -59,7 +60,7 @@ def fresh(wanted: str, taken: Iterable[str]) -> str:
 
 
 def renamed(wanted: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
-    """A distinct legal name for each wanted one. A name that can stay as it is does."""
+    """A distinct legal name for each wanted one. A name that is legal and free is not changed."""
     wanted, taken = list(dict.fromkeys(wanted)), set(taken)
     names = {name: name for name in wanted if name not in taken and fresh(name, ()) == name}
     for name in wanted:
@@ -103,7 +104,9 @@ class Printer:
         match node:
             case s.Name():
                 return self.names[node.text]
-            case s.Number():  # the database counts, where the language would see a bit pattern
+            case s.Number():
+                # In a binary field the database's 3 is 1 + 1 + 1, which is 1. The language would
+                # read 3 as the polynomial z + 1.
                 return _literal(node.value % 2 if self.is_binary else node.value)
             case s.Call():
                 return f"{node.callee.text}({self._text(node.arguments[0], _SUM)})"
