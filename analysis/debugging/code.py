@@ -1,4 +1,4 @@
-"""A ROM as its user knows it: addresses, labels, and the lines of its sources."""
+"""Maps a ROM's addresses to its labels and source lines, and back."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -25,7 +25,10 @@ class CodeMap:
         self._sources = sources
         self._is_hexadecimal = isinstance(image.target, PicoblazeTarget)
         self._depth = len(image.program.words) if self._is_hexadecimal else 1 << 62
-        """The address at which a second controller's program begins. Only a PicoBlaze has one."""
+        """The address at which a second controller's program begins.
+
+        Only a PicoBlaze target can have a second controller. On others, no address is this high.
+        """
         named = (name.origin for names in image.names.values() for name in names)
         self._files = sorted({origin.file for origin in (*image.origins.values(), *named)})
         self._short = _short_names(self._files)
@@ -38,6 +41,7 @@ class CodeMap:
             self.instruction_width += _COMMAND_WIDTH
         self.origin_width = max(map(len, map(self.origin_text, image.origins.values())), default=0)
         self._only_commands = self.is_compiled and has_commands
+        """Whether only the instructions that send the datapath a command count as a line's code."""
 
     def address_text(self, address: int) -> str:
         """Formats an address.

@@ -1,7 +1,7 @@
-"""Runs a job, and stops wherever it is told to.
+"""Runs a job, and stops it at breakpoints, at watches, and after single steps.
 
-The simulator keeps control, as it does in a plain run. So a stop is a call of `pause`, which
-returns once its user has said how to go on.
+The simulator runs the whole job in one call, and the debugger is one of its observers. To stop, the
+debugger calls a `pause` function, which returns once the user has said how to go on.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,12 +18,13 @@ from .stops import AtLine, Stop, Watch
 from .values import VariableWatcher
 
 Motion = Literal["stepi", "step", "next", "finish", "continue"]
+"""How the user lets the run go on. The names are those of GDB's commands."""
 
 
 class RunPosition(NamedTuple):
-    """The instruction before which the run stands.
+    """The instruction that is about to run.
 
-    After a broken rule, it is the one that broke it.
+    If the run has failed, it is the instruction that broke a rule of the target.
     """
 
     step: Executed
@@ -61,10 +62,15 @@ class Debugger(Observer):
         self.position: RunPosition | None = None
         self._pause = pause
         self._lap = 0
-        """A counter that grows whenever the run comes back to an address of the current lap."""
+        """The number of the current lap: a stretch of the run in which no address repeats.
+
+        A lap is roughly one iteration of a loop. Only addresses with a source line count.
+        """
         self._visited: set[int] = set()
+        """The addresses of the current lap so far."""
         self._motion = "stepi"
         self._moves_left = 1
+        """How many more times the motion must complete before the run pauses, as in `step 3`."""
         result = follower.run(*self._job, [self._values, self.lookup, self])
         self.lookup.has_ended = result.status == "ok"
         self.has_failed = result.status == "error"
@@ -101,10 +107,10 @@ class Debugger(Observer):
         self._start_from(self.position.step)
 
     def changed_watches(self) -> list[int]:
-        """The watches that the last instruction has hit.
+        """The numbers of the watches that the run's last instruction has hit.
 
-        A watch is otherwise checked before the next instruction, and at the end of the run there is
-        none.
+        Watches are normally checked before the next instruction. The last one has no next, so call
+        this when the run has ended.
         """
         step = Executed(0, 0, {}, 0)
         watches = {n: stop for n, stop in self.stops.items() if isinstance(stop, Watch)}
@@ -162,6 +168,7 @@ class Debugger(Observer):
             return self._motion in ("stepi", "step") or self._is_out(step)
         if self._motion == "finish":
             return self._is_out(step)
+        # A line is new if it is another line, or if a loop has come back to the same instruction.
         is_new = line is not None and (
             line != self._start_line or step.address == self._start_step.address
         )

@@ -16,13 +16,13 @@ class Subjects(NamedTuple):
     """What the user asked to see or to watch."""
 
     keys: list[Key]
-    """Names of the source, whose values may move from place to place."""
+    """Variables of the source, each with its scope. Their values may move from place to place."""
     places: Mapping[str, str]
     """Names that stand for one fixed place, each with that place."""
 
 
 class Shown(NamedTuple):
-    """One value as the debugger shows it. The fields are those of `Known`, and two more."""
+    """One value as the debugger shows it. `stored`, `place` and `origin` are as in `Known`."""
 
     name: str
     value: int | None
@@ -35,7 +35,10 @@ class Shown(NamedTuple):
     is_held: bool = True
     """Whether the place still holds the value."""
     if_scaled: int | None = None
-    """The value if the word is in Montgomery form, where nothing says whether it is."""
+    """The value that the word would stand for in Montgomery form.
+
+    It is set only for a place of which nothing says whether it holds that form.
+    """
 
 
 class Lookup(Observer):
@@ -52,7 +55,8 @@ class Lookup(Observer):
         for scope, name in (*keys, *inputs):
             self._names.setdefault(scope, set()).add(name)
         ports = [port for port in (*entry.inputs, *entry.outputs) if port.location]
-        if code.is_compiled:  # the compiler reuses an input's place, so that is found by its key
+        # Compiled code reuses an input's place, so an input is followed as a source variable.
+        if code.is_compiled:
             ports = [port for port in ports if port in entry.outputs]
         places = image.variables | {port.name: port.location for port in ports if port.location}
         formatted = {name: image.target.name_of(place) for name, place in places.items()}
@@ -83,7 +87,8 @@ class Lookup(Observer):
         for owner in searched:
             if names := _parts(wanted, self._names.get(owner, ())):
                 return Subjects([(owner, name) for name in names], {})
-        if variables:  # an output that has no name until the host reads it
+        # The name is an output port that the ROM's debug names do not mention.
+        if variables:
             return Subjects([(self._entry.name, name) for name in variables], {})
         place = self._places.get(text.lower().removeprefix("$"))
         if place and (place == text or not any(self._declares(each, wanted) for each in scopes)):
@@ -97,7 +102,7 @@ class Lookup(Observer):
         return Subjects(sorted(key for key in self._values.known if key[0] == scope), {})
 
     def in_use(self) -> Subjects:
-        """The places that have a value, except for a controller's memory that is unwritten."""
+        """The places that have a value, less the words of a controller's memory not yet written."""
         target = self._follower.image.target
         slots = set(map(target.name_of, target.usable_slots()))
         places: dict[str, str] = {}
@@ -120,7 +125,7 @@ class Lookup(Observer):
         return names
 
     def show(self, subjects: Subjects, scope: str) -> list[Shown]:
-        """The subjects' present values. A name has one for each lane."""
+        """The subjects' present values. A variable that is computed in lanes has one for each."""
         found: list[Shown] = []
         for key in subjects.keys:
             name = _qualified(key, scope)
@@ -159,7 +164,8 @@ class Lookup(Observer):
     def _scopes_for(self, text: str, scope: str, is_output: bool) -> tuple[list[str], str]:
         """The scopes to search, in order, and the name to find there.
 
-        In `f.x`, `f` may be a scope.
+        `f.x` means `x` in the scope `f`, if there is such a scope and `f` is no variable of the
+        current one. `is_output` keeps the search to the current scope and the entry.
         """
         first, _, rest = text.partition(".")
         if self._declares(scope, text):

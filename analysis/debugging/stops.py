@@ -26,7 +26,8 @@ class Stop:
     def is_hit(self, step: Executed, lap: int) -> bool:
         """Whether the stop is hit before this instruction.
 
-        `lap` grows whenever the run comes back to an address, as in each round of a loop.
+        `lap` numbers the stretches of the run in which no address repeats, so it grows with each
+        iteration of a loop.
         """
         raise NotImplementedError
 
@@ -63,15 +64,21 @@ class AtLine(Stop):
     origin: Origin
     addresses: Collection[int]
     follows: Collection[int] = ()
-    """Addresses whose next instruction counts as the line's, for a line with none of its own."""
-    results: frozenset[Key] = frozenset()
-    """The names that each copy of the line gives, if it has several copies in the code.
+    """For a line without instructions: the addresses after which its variables have their values.
 
-    Once one copy has given them all, the next copy is a new hit.
+    The instruction that runs next after one of these counts as the line's.
+    """
+    results: frozenset[Key] = frozenset()
+    """The variables that the line assigns, if unrolling or inlining has copied the line.
+
+    The copies may all run in one lap. Once one copy has assigned all these variables, the next copy
+    is a new hit.
     """
     _lap_of_hit: int | None = None
     _is_due: bool = False
+    """Whether the previous instruction was one of `follows`."""
     _missing: set[Key] = field(default_factory=set[Key])
+    """The `results` that the current copy of the line has not assigned yet."""
 
     def reset(self) -> None:
         self.hits, self._lap_of_hit, self._is_due = 0, None, False

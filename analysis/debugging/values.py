@@ -1,4 +1,8 @@
-"""What a run has computed under each of the source's names."""
+"""Tracks the values of the source's variables during a run.
+
+The compiler leaves *debug names* in the ROM. Each says that, just before or after an instruction, a
+place holds the value of a variable.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,11 +14,11 @@ from ...simulator.following import Follower, Observer
 from ...simulator.tracing import Executed
 
 Key = tuple[str, str]
-"""The name of a formula or program, and a simple name within it."""
+"""A variable: the name of its formula or program, and that of a single value, such as `R.X`."""
 
 
 class Known(NamedTuple):
-    """A value that a name of the source has been given."""
+    """A value that a variable of the source has taken."""
 
     key: Key
     value: int
@@ -28,16 +32,19 @@ class Known(NamedTuple):
 
 
 class VariableWatcher(Observer):
-    """Records the values of the source's names.
+    """Records the values of the source's variables.
 
-    In a run's list of observers, it must come before those that ask it.
+    In a run's list of observers, the watcher must come before any observer that reads from it.
     """
 
     def __init__(self, follower: Follower) -> None:
         self.known: dict[Key, list[Known]] = {}
-        """The latest value of each name, in each lane. The most recently given name comes last."""
+        """The latest values of each variable, with the most recently assigned variable last.
+
+        There is one value, or one for each lane if the Kummer clusters compute it side by side.
+        """
         self.fresh: list[Known] = []
-        """What has just been named, before or after an instruction."""
+        """The values that the latest call of `begin`, `before` or `after` has recorded."""
         self._follower = follower
         image = self._image = follower.image
         field, self._unscale = image.field, None
@@ -85,6 +92,8 @@ class VariableWatcher(Observer):
         for name, formatted in names:
             place = formatted and self._follower.place_behind(formatted)
             stored = self._follower.peek(place) if place else name.place
+            # An "ahead" name belongs to the next iteration of a software-pipelined loop, and on the
+            # last visit there is no next iteration.
             if not isinstance(stored, int) or (name.when == "ahead" and step.is_last_visit):
                 continue
             key = name.scope, name.name

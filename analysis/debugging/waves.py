@@ -1,4 +1,7 @@
-"""A run as a value change dump, with the times and the top-level names of the Verilog's bench."""
+"""Writes a run as a value change dump (VCD).
+
+The times and the top-level signal names are the same as in the Verilog test bench.
+"""
 
 import heapq
 from collections.abc import Iterable, Mapping
@@ -128,7 +131,7 @@ class Waves(Observer):
     def _tick_until(self, cycle: int) -> None:
         """Writes the clock and the cycle counter up to the start of a cycle.
 
-        The cycles between change nothing else, and go straight to the file: the library's writer
+        The cycles between change nothing else, and go straight to the file: `VCDWriter`
         takes ten times as long.
         """
         writer, half, clock, counter = self._writer, self._half_period, self._clock, self._counter
