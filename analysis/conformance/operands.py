@@ -22,7 +22,8 @@ class OperandValues:
         self._field_size = field.size
         self._random = random
         self.second_modulus = 3  # a placeholder, unless data memory holds one
-        if target.stores_second_modulus:  # one that fills its slot, so that sums overflow
+        # The modulus is odd and has the slot's top bit set, so that sums overflow the slot.
+        if target.stores_second_modulus:
             top = 1 << target.slot_bits
             self.second_modulus = random.randrange(top // 2 + 1, top, 2)
         self._unit = Alu.for_field(field, target, second_modulus=self.second_modulus).unit()
@@ -74,7 +75,7 @@ class OperandValues:
         return (1 << self._target.slot_bits) - 1
 
     def _size_of(self, modulus: Expression) -> int:
-        """The number of reduced values for a modulus. For a choice of two, it is the smaller."""
+        """The number of residues of a modulus. Of a selection between two, the smaller counts."""
         if modulus.operator is WordOperator.SELECT:
             return min(map(self._size_of, modulus.operands[1:]))
         if modulus.detail == SECOND_MODULUS:

@@ -1,6 +1,6 @@
 """Writes test programs that take every instruction of a described core through its edge values.
 
-Each result gets a slot of its own, so a test bench that only dumps memory at the end still shows
+Most results get a slot of their own, so a test bench that only dumps memory at the end still shows
 which instruction went wrong.
 """
 
@@ -16,13 +16,14 @@ from ...isa.sequential.meaning import LEGAL, RECEIVED, SENT, TAKEN, Control
 from .operands import OperandValues
 
 _TRIES = 400
-"""How often operands are drawn to find some that meet a `requires`, or make a branch jump."""
+"""The most draws of operands in search of some that meet a `requires`, or make a branch jump."""
 _FARTHEST = 300
 """The most words that a jump is made to cross."""
 _PADDING_SHARES = (1, 1, 1, 0.7, 0.6, 0.4, 0.3, 0.15)
-"""The share of its spare words that each of the first programs has as padding at its start.
+"""For each of the first programs, the fraction of its unused words that become padding.
 
-The padding gives the program's jumps high addresses.
+The padding is idle instructions at the start of the program. It pushes the tests to high addresses,
+so that the jumps among them exercise the upper address bits.
 """
 
 Case = tuple[Opcode, dict[str, int]]
@@ -51,6 +52,7 @@ def programs_for(target: SequentialTarget, field: Field, count: int, seed: int) 
     while cases:
         program = _TestProgram(target, operands, random)
         padding_share = next(padding_shares)
+        # A padded program gets one more case for each jump instruction, to test it there.
         if padding_share:
             cases += [(opcode, {}) for opcode in opcodes if opcode.target]
         while cases and program.add(cases[-1]):
@@ -89,10 +91,12 @@ class _TestProgram:
         self._random = random
         self._free = random.sample(target.general_slots, len(target.general_slots))
         self._data: dict[Slot, int] = {}
+        """The initial value of each slot that a test reads."""
         self._lines: list[str] = []
         self._subroutines: list[str] = []
         self._ports: list[str] = []
         self._filler = self._idle_instruction()
+        """An instruction to use as an idle word, or None if none could be made."""
 
     @property
     def is_empty(self) -> bool:
@@ -103,7 +107,7 @@ class _TestProgram:
         port_count = len(self._ports)
         try:
             lines, subroutine = self._test(*case)
-            # Labels count as words here, which leaves room for the end.
+            # Labels are counted as words, which errs on the safe side. The 2 is for the ending.
             size = len(self._lines) + len(self._subroutines) + len(lines) + len(subroutine)
             fits = size + 2 <= self._target.program.depth
         except _Full:
@@ -116,9 +120,10 @@ class _TestProgram:
         return fits
 
     def assembly(self, field: Field, stop: Opcode | None, padding_share: float) -> str:
-        """The program's text. Idle words come first, and fill that share of the spare words."""
+        """The program's text. It begins with idle words, `padding_share` of those left unused."""
         ending = [stop.name] if stop else []
-        if self._target.host_gives_length:  # there no jump may lead to the last word
+        # Such a core may forbid jumps to the last word, and the last test may end with a label.
+        if self._target.host_gives_length:
             ending = [self._filler or ending[0], *ending]
         data = [text.data_line(slot, value) for slot, value in sorted(self._data.items())]
         lines = [*self._lines, *ending, *self._subroutines]
@@ -166,6 +171,7 @@ class _TestProgram:
     def _jump_test(self, opcode: Opcode, given: dict[str, int], label: str) -> list[str]:
         """A jump over idle words. Half the jumps that write nothing are also tested backwards."""
         assert opcode.target is not None
+        # The jump is written with "{}" as its label, so that it can be aimed at several.
         *flag_setting, jump_template = self._with_flags(opcode, given, "{}")
         jump_to = jump_template.format
         reach = min(opcode.target.values.stop, self._target.program.depth // 4, _FARTHEST)
@@ -186,7 +192,10 @@ class _TestProgram:
         ]
 
     def _unit_test(self, opcode: Opcode, given: dict[str, int]) -> list[str]:
-        """A start of a functional unit, and its store in the first cycle that the unit allows."""
+        """An instruction that starts a functional unit, and one that stores the unit's result.
+
+        `opcode` is one or both of the two. The store comes as early as the unit allows.
+        """
         target, name = self._target, opcode.unit
         opcodes = target.instruction_set.values()
         start = store = opcode
@@ -259,14 +268,18 @@ class _TestProgram:
     def _instruction(
         self, opcode: Opcode, given: dict[str, int], may_alias: bool = True
     ) -> Instruction:
-        """An instruction whose operands meet its `requires`, if possible the `given` ones."""
+        """An instruction whose operands meet its `requires`, with the `given` values if they do.
+
+        With `may_alias`, the result sometimes goes to the slot of a source.
+        """
         choices = self._target.bank_choices(opcode)
         in_memory = [
             banks
             for banks in choices
             if all(banks.get(name, "") in self._target.data.banks for name in given)
         ]
-        # Few random operands make a branch jump, so half the cases wait for some that do.
+        # Random operands seldom make a branch jump. So half of the random cases spend their first
+        # draws looking for operands that do.
         tries_for_jump = 0 if given else self._random.choice([0, _TRIES // 2])
         for attempt in range(_TRIES):
             banks = self._random.choice(in_memory or choices)
@@ -284,7 +297,11 @@ class _TestProgram:
     def _draw_operands(
         self, opcode: Opcode, banks: dict[str, str], given: dict[str, int], uses_given: bool
     ) -> tuple[dict[str, int], dict[str, Slot]]:
-        """A value for each operand that is read, and the slots of those that are constants."""
+        """A value for each operand that is read, and the slots of those that are constants.
+
+        An operand reads a constant of the hardware if its bank is a table of constants, and
+        otherwise now and then.
+        """
         values: dict[str, int] = {}
         fixed: dict[str, Slot] = {}
         for operand in _read_operands(opcode):

@@ -49,16 +49,19 @@ class ExpectedTrace(Observer):
 
     steps: list[Executed] = field(default_factory=list[Executed])
     initial: Mapping[str, int | None] = field(default_factory=dict[str, int | None])
+    """The value of each place before the run, or None if it was never written."""
     widths: Mapping[str, int] = field(default_factory=dict[str, int])
     cycles: int = 0
     error: Difference | None = None
+    """The rule of the target that the simulated run broke, if any."""
 
     @staticmethod
     def of(image: Image[SequentialTarget]) -> "ExpectedTrace":
         """Simulates a test program."""
         follower = follower_for(image)
         (entry,) = image.entries
-        # A bench may dump the memory behind a fixed slot, which no instruction sees.
+        # A slot with a hardware constant is not compared: a bench may dump the RAM word at its
+        # address, which no instruction can read.
         fixed = set(map(str, image.target.fixed_values))
         initial = {place: follower.peek(place) for place in follower.widths if place not in fixed}
         run = ExpectedTrace(initial=initial)
@@ -95,7 +98,11 @@ class ExpectedTrace(Observer):
     def _at_end(
         self, trace: Trace, held: Values, last_writers: Mapping[str, int]
     ) -> Difference | None:
-        """Compares the final states. The wrong value that was written first takes the blame."""
+        """Compares the final states, and blames the instruction that first wrote a wrong value.
+
+        `held` is the simulator's final state. `last_writers` has, for each place, the number of the
+        step that wrote it last.
+        """
         if len(trace.steps) > len(self.steps):
             extra = trace.steps[len(self.steps)]["pc"]
             what = f"the run should end, and the core goes to {extra}"
