@@ -15,7 +15,10 @@ Contents = Mapping[Location, int | None]
 
 
 class Leftovers:
-    """Inspects a simulator's memory, which lacks the scratch space of a MicroECC ALU."""
+    """Checks what the jobs of one entry leave in the simulator's data memory.
+
+    The simulator does not model the scratch space of a MicroECC ALU, so that goes unchecked.
+    """
 
     def __init__(
         self, image: Image, core: Core, entry: Entry, routine: t.Routine, wipes: bool
@@ -50,6 +53,8 @@ class Leftovers:
         if not self._wipes:
             return
 
+        # A wiped place holds 0. It may also hold what it held before the job, or the value loaded
+        # for an input that has a default, since such an input is no secret.
         harmless = dict(before)
         harmless.update({at: value for at, value in loaded.items() if self._has_default(at)})
         results = {self._entry.status}
@@ -62,8 +67,11 @@ class Leftovers:
     def _must_preserve(self, at: Location) -> bool:
         """Whether the input in this place must survive the job.
 
-        That holds if the manifest says so, and for a formula's input that no output replaces,
-        unless the formula wipes or the input is a Kummer machine's key.
+        An input must survive if its place is not among the entry's clobbers. A formula's input must
+        survive in any case, unless:
+        - an output replaces it;
+        - the formula wipes; or
+        - it is a scalar or a bit on a Kummer machine.
         """
         port = self._inputs[at]
         is_replaced = at in self._outputs or any(p.name == port.name for p in self._entry.outputs)

@@ -11,11 +11,17 @@ from ..language.group import Element
 
 _SEED = 0x0EC
 _ROW = 32
-"""Sample points are multiples of the generator below the square of this number."""
+"""Sample points are k*G for k below the square of this number.
+
+Each such k is a multiple of `_ROW` plus a remainder, so two small tables give all the points.
+"""
 
 
 def sample_jobs(image: Image, entry: Entry, curve: Curve) -> Iterator[dict[str, int]]:
-    """Endless jobs, likely and unlikely by turns, so that good jobs follow rejected ones."""
+    """Yields jobs without end.
+
+    Valid jobs alternate with edge cases, so that a valid job also runs after a rejected one.
+    """
     inputs = _Inputs(entry.inputs, curve, 1 << image.target.slot_bits)
     kinds = (
         inputs.likely,
@@ -58,6 +64,7 @@ class _Inputs:
         self._slot_values = slot_values
         self._of_generator = self._on_machine(curve.generator or ())
         self._counts = {port.name: port.value_count(curve.field) for port in ports}
+        """The number of values that each input's type has."""
 
     def anything(self) -> dict[str, int]:
         return {name: self._random.randrange(count) for name, count in self._counts.items()}
@@ -78,6 +85,8 @@ class _Inputs:
             elif port.type == "field" and not port.random:
                 coordinates = coordinates or self._point()
                 job[port.name] = coordinates.pop(0)
+            # A default is kept, unless it is a coordinate of the generator: other points are to be
+            # tested too.
             if port.default is not None and port.default not in self._of_generator:
                 job[port.name] = port.default
         return job
@@ -125,7 +134,7 @@ class _Inputs:
         return list(coordinates)
 
     def _multiple(self, times: int) -> Element:
-        """A multiple of the generator. Its parts are remembered, so most take one addition."""
+        """The point `times` * G, as the sum of two smaller multiples, which are cached."""
         if times not in self._multiples:
             group = self._curve.group
             assert group

@@ -22,7 +22,7 @@ class CampaignSubject:
 
     image: Image
     entry: Entry
-    """The entry to run. With `splitting`, two datapaths run it before the join."""
+    """The entry to run. With `splitting`, each of two datapaths runs it."""
     ports: tuple[Port, ...]
     """The inputs of a job."""
     given: Job
@@ -30,6 +30,10 @@ class CampaignSubject:
     order: int
     """The order of the group, or 0 if it is unknown."""
     splitting: Splitting | None
+    """How a coprocessor shares the job between two datapaths, or None if one core runs it.
+
+    Each datapath gets a part of the scalar. A further entry, the *join*, adds their results.
+    """
     seed: int
     max_cycles: int
 
@@ -55,7 +59,10 @@ class CampaignSubject:
         return Random(" ".join(map(str, (self.seed, *purpose))))
 
     def job(self) -> Job:
-        """The given inputs, with the rest drawn so that the program accepts them, if it can."""
+        """The given inputs, with random values for the others.
+
+        The values are drawn again, a limited number of times, until the program accepts them.
+        """
         random = self.random("job")
         missing = [port.name for port in self.ports if port.name not in self.given]
         job = self.redrawn(self.given, missing, random)
@@ -84,7 +91,10 @@ class CampaignSubject:
         return [{**job, how.scalar: k} for k in how.parts(job, self.random("split").randrange)]
 
     def joining(self, results: list[Result]) -> Job | Result:
-        """The inputs of the join, or the job's result if it needs none."""
+        """What follows the datapaths' results: the inputs for the join, or the job's final result.
+
+        The result is final if a datapath did not end with `ok`, or if only one datapath ran.
+        """
         for result in results:
             if result.status != "ok":
                 return result
@@ -95,7 +105,7 @@ class CampaignSubject:
         return {port.name: v for port, v in zip(self.splitting.join.inputs, values, strict=True)}
 
     def plain_result(self, job: Job) -> Result:
-        """The job's result as in `run`: on cores that stop at a read of what was never written."""
+        """The job's result as `ucurve run` gives it: a read of unwritten memory is an error."""
         cores = [(core_for(self.image), part) for part in self.parts(job)]
         sequel = self.joining([core.run(self.entry, part, self.max_cycles) for core, part in cores])
         if isinstance(sequel, Result):
