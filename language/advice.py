@@ -22,7 +22,10 @@ def reserved_words(parser: Lark) -> list[str]:
 def advice(
     span: Span, expected: set[str], open_brackets: Sequence[Located], reserved: Collection[str]
 ) -> str | None:
-    """A hint for the unexpected text at `span`, where the terminals `expected` could stand."""
+    """A hint for the unexpected text at `span`, if there is one.
+
+    `expected` has the names of the grammar's terminals that could stand there, such as "RBRACE".
+    """
     found, before = SYMBOLS.get(span.text, span.text), span.before(80)
     if hint := _for_foreign_notation(found, before, expected):
         return hint
@@ -71,10 +74,10 @@ def _for_foreign_notation(found: str, before: str, expected: set[str]) -> str | 
 
 
 def head_for_statements(first: Span) -> str:
-    """A hint for statements outside any formula, which shows a head for them.
+    """A hint for statements outside any formula, which suggests a formula's head for them.
 
-    The inputs are the names that the statements read before they assign them, and the output is the
-    last new name that they assign.
+    `first` is the start of the statements. The suggested inputs are the names that the statements
+    read before they assign them, and the output is the last new name that they assign.
     """
     text = re.sub(r"(#|//).*", "", first.source.text[first.start : first.start + 20_000])
     inputs: dict[str, None] = {}

@@ -22,7 +22,10 @@ class AssignmentChecker(ExpressionChecker):
         super().__init__(context, scope)
         self._findings = findings
         self._changed: list[str] = []
-        """The variable of each assignment so far."""
+        """The name of the variable of each assignment so far, in order.
+
+        A branch or a loop finds the variables that it changes from the names that its body adds.
+        """
         self._loops = 0
         """How many loops the current statement is in."""
 
@@ -114,6 +117,8 @@ class AssignmentChecker(ExpressionChecker):
             hint = "assign a variable, a stored coordinate such as P.X, or an array's member"
             raise UserError("this cannot be assigned", target.span, hint)
         name, path = place.variable.name, constant_path(place)
+        # With an index that is known only at run time, the other members keep their values. So the
+        # whole array must have a value already.
         if len(path) < len(place.indexes):
             self.scope.require(name, path, place.span)
         self.scope.assigned.add((name, path))
@@ -121,7 +126,7 @@ class AssignmentChecker(ExpressionChecker):
         return place
 
     def _set(self, variable: t.Variable, value: Expression) -> t.Assign:
-        """An assignment that the checker adds, and that the scope need not know of."""
+        """An assignment that the checker generates itself. It is not recorded in the scope."""
         values = self.values.gather(value.span, Tuple((value.type,)), [value])
         return t.Assign(value.span, (t.Place(variable.span, variable.type, variable),), values)
 
@@ -140,7 +145,7 @@ class AssignmentChecker(ExpressionChecker):
         return t.Assign(node.span, (), value)
 
     def _assume_assigned(self, node: s.Statement) -> None:
-        """Marks the targets of a wrong statement as assigned, so that their uses are no errors."""
+        """Marks the targets of a faulty statement as assigned, to avoid follow-on errors."""
         targets: list[s.Expression] = []
         if isinstance(node, s.Assign):
             targets = node.targets

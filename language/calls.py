@@ -1,4 +1,8 @@
-"""Checks calls: of formulas, of formulas in lanes, and of the built-in functions."""
+"""Checks calls of formulas and of the built-in functions.
+
+A call may be in *lanes*: `lanes f(V, c)` calls `f` for each member of the array `V`, and means
+`[f(V[0], c), f(V[1], c), ...]`.
+"""
 
 from __future__ import annotations
 
@@ -54,7 +58,7 @@ class CallChecker:
         self._in_contract = in_contract
 
     def builtin_called(self, node: s.Expression) -> str | None:
-        """The name of the built-in function that a node calls, unless a formula hides that."""
+        """The name of the built-in function that a node calls, unless a formula shadows it."""
         if not isinstance(node, s.Call) or node.callee.text not in BUILT_IN_FUNCTIONS:
             return None
         return None if self._context.declares_routine(node.callee) else node.callee.text
@@ -89,8 +93,10 @@ class CallChecker:
         if not t.names_in(square):
             return values.root(span, values.named(square))
         order = field.size - 1  # of the multiplicative group
+        # Only GF(2^m) has an odd order. There, x^(2^(m - 1)) is the root of every x.
         if order % 2:
             return values.apply(span, FIELD, Operator.POWER, square, integer(span, order // 2 + 1))
+        # The prelude's formula is Tonelli and Shanks's method, which needs these constants.
         twos = (order & -order).bit_length() - 1  # so that order = odd * 2^twos
         context = self._context.specialised(
             field,
@@ -197,7 +203,7 @@ class CallChecker:
         return self._values.coerce(self._scalar(span, value), INTEGER)
 
     def _scalar(self, span: Span, value: Expression) -> Expression:
-        """Checks `scalar`: the number of a field element or a residue, or an integer as it is."""
+        """Checks `scalar(x)`, which turns a field element or a residue into an integer."""
         values, field = self._values, self._values.field
         if isinstance(value.type, Residue):
             width = value.type.modulus.bit_length()
@@ -220,6 +226,7 @@ def require_arguments(call: s.Call, count: int, hint: str = "see the language re
 
 
 def _has_lanes(argument: Expression, input_type: Type) -> bool:
+    """Whether an argument has a member for each lane: more dimensions than the input has."""
     return _dimensions(argument.type) > _dimensions(input_type)
 
 

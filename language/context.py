@@ -74,13 +74,17 @@ class Context(ABC):
 
     @abstractmethod
     def specialised(self, field: Field, *constants: tuple[str, Type, int]) -> Context:
-        """A context for the formulas of the prelude that need these constants."""
+        """A separate context over `field`, in which the curve's constants are only `p` and these.
+
+        Some operations, such as `sqrt`, are formulas in the prelude that read constants which the
+        checker must compute. Each constant is given as its name, its type and its value.
+        """
 
     @abstractmethod
     def _check_routine(self, node: s.Routine) -> t.Routine: ...
 
     def call_of_prelude(self, name: str, span: Span, *arguments: t.Expression) -> t.Expression:
-        """The one output of a formula of the prelude that defines an operation of the language."""
+        """The result of calling the prelude's formula of that name, which has a single output."""
         found = (module.find(s.Routine, name) for module in self.modules[0].prelude)
         node = next(filter(None, found))
         routine = self.routine(node, node.name)

@@ -25,7 +25,10 @@ from .values import integer
 
 _PROPERTIES = ("equation", "neutral", "default")
 _POLYNOMIALS = BinaryField(1 << 2 * limits.FIELD_BITS)
-"""Polynomials over GF(2), modulo a power of z that is beyond any field's polynomial."""
+"""The ring in which the `f` of `GF(2^m, f)` is evaluated, before the curve has a field.
+
+It holds the polynomials over GF(2), modulo so high a power of z that no valid `f` is reduced.
+"""
 
 
 @dataclass(frozen=True)
@@ -140,7 +143,8 @@ def make_curve(
     field, root = _field(
         written, CurveContext(modules, node.name.text, shape, _POLYNOMIALS, settings)
     )
-    # The test suite checks the standard curves, which saves every build a slow import.
+    # The built-in curves are checked by the test suite and not here, which saves every build a slow
+    # import.
     is_standard = home in prelude()
     if not is_standard:
         _require_field(field, written.span)
@@ -193,7 +197,7 @@ def _definitions(node: s.Curve, shape: s.Shape) -> dict[str, s.Constant]:
 
 
 def _field(node: s.Expression, context: Context) -> tuple[Field, str]:
-    """The field that `GF(...)` names, and the variable of its polynomial, if it has one."""
+    """The field that `GF(...)` names, and the name of its polynomial's variable, or else ""."""
     if (
         not isinstance(node, s.Call)
         or node.callee.text != "GF"

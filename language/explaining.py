@@ -133,14 +133,19 @@ class _Explainer(BuildTimeInterpreter):
                 self._listener(Assignment(span, routine, depth, part, number))
 
     def _because(self, statement: t.Reject | t.Check, joint: Operator, variables: Variables) -> str:
-        """The statement as text, with the operand of `joint` that decided, if it has several."""
+        """The reason for a failed run: the statement's place and text, and the part that decided.
+
+        `joint` is OR for a `reject`, where the first true operand decides, and AND for a `check`,
+        where the first false operand does.
+        """
         reason = f"{_place(statement.span)}: {statement.span.one_line}"
         if statement.span.text == "reject" and self._branches:
             branch = self._branches[-1].span
             return f"{reason}, in an arm of `{branch.one_line}` on line {branch.line}"
         parts = list(t.joined_by(joint, statement.condition))
         decisive = 1 if joint is Operator.OR else 0
-        listener, self._listener = self._listener, None  # they have been evaluated once already
+        # The operands are evaluated a second time here, which the listener must not see.
+        listener, self._listener = self._listener, None
         part = next(each for each in parts if self.evaluate(each, variables) == decisive)
         self._listener = listener
         if len(parts) == 1:

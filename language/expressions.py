@@ -56,7 +56,7 @@ class ExpressionChecker:
         self._operators = ContractOperators(context) if in_contract else Operators(context)
 
     def check(self, node: s.Expression, depth: int = 0) -> Expression:
-        """Checks an expression. `depth` counts the signs and powers around it."""
+        """Checks an expression. `depth` counts the unary operators and powers around it."""
         if depth > limits.NESTING:
             raise limits.too_deep(node.span)
         match node:
@@ -177,7 +177,8 @@ class ExpressionChecker:
             return f"curve `{self.context.curve_name}` does not define it"
         if name.span.before(40).rstrip(" ").endswith("//"):
             return "`//` divides; a comment starts with `#`"
-        # `b3` is no misspelling of `b`, nor `X3` of `X1`, and taking the hint would go unnoticed.
+        # Only names with the same digits are suggested. `b3` is no misspelling of `b`, nor `X3` of
+        # `X1`, and a user who took such a hint would get a wrong formula without any error.
         digits = re.sub(r"\D", "", name.text)
         alike = [x for x in self.visible_names(name.span) if re.sub(r"\D", "", x) == digits]
         return did_you_mean(name.text, alike, "assign it before this line, or make it a `const`")

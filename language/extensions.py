@@ -48,7 +48,11 @@ def split(
 def joined(
     ports: Iterable[t.Parameter], parts: Mapping[str, int], field: QuadraticField
 ) -> dict[str, int]:
-    """The inverse of `split`. A coefficient beyond p gives a number beyond the field."""
+    """The inverse of `split`.
+
+    If a coefficient is p or more, the element becomes `field.size`, which a range check then
+    rejects.
+    """
     values: dict[str, int] = {}
     for name, type in _simple_parts(ports):
         if type is not FIELD:

@@ -22,7 +22,7 @@ class NotConstant(UserError):
 class Mismatch(UserError):
     """A value of the wrong type. `types` are the one found and the one expected.
 
-    They may show which type a variable needs that began as a literal.
+    `findings.py` uses the two types to infer the type of a variable whose first value is a literal.
     """
 
     def __init__(self, message: str, span: Span, hint: str, types: tuple[Type, Type]) -> None:

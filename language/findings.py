@@ -1,4 +1,10 @@
-"""Collects the errors of one routine's body, so that a user sees them all at once."""
+"""Collects the errors of one routine's body, so that a user sees them all at once.
+
+The errors also drive a simple type inference. After `count = 0`, the variable may be a field
+element, a bit, a scalar or a residue. The checker guesses `field`. If `k[count]` then fails for
+want of a scalar, that error gives a better guess, and `routines.py` checks the body again. Each
+such check of the body is a *reading*.
+"""
 
 from dataclasses import dataclass, field
 
@@ -22,8 +28,12 @@ class Findings:
     literals: dict[str, Type] = field(default_factory=dict[str, Type])
     """The variables that began as a literal, and the type that each was given."""
     better_guesses: dict[str, Type] = field(default_factory=dict[str, Type])
+    """The types that this reading's errors suggest for such variables, for the next reading."""
     suspects: set[str] = field(default_factory=set[str])
-    """The variables whose types are made up, since the statements that assign them are wrong."""
+    """The variables whose types are made up, since the statements that assign them are faulty.
+
+    An error in a statement that names one of these may be a follow-on error, and is not shown.
+    """
     _failures: int = 0
 
     def type_for_literal(self, name: str) -> Type:
@@ -48,11 +58,16 @@ class Findings:
             raise limits.PastLimit.of_all(self.errors or [error])
 
     def needs_constant(self, name: str, since: int) -> bool:
-        """Whether an error from index `since` on would go if a variable were a constant."""
+        """Whether one of `errors[since:]` needs that variable to be known at build time."""
         return any(isinstance(e, NotConstant) and name in e.names for e in self.errors[since:])
 
     def also_needs(self, bounds: set[str], name: str, since: int) -> None:
-        """Blames a loop's `bounds` too, wherever an error needs its variable to be a constant."""
+        """Adds the variables of a loop's `bounds` to the errors that need its counter's value.
+
+        `name` is the counter. The loop cannot be unrolled while its bounds are variables, but
+        unrolling an outer loop may make them constants. The added names tell that outer loop to
+        try.
+        """
         for error in self.errors[since:]:
             if isinstance(error, NotConstant) and name in error.names:
                 error.names |= bounds
@@ -74,6 +89,8 @@ class Findings:
         current = self.literals.get(name)
         if current not in (FIELD, BIT) or not place or place.source is not use.span.source:
             return
+        # The variable may be on either side of the mismatch: within the value that was found, or
+        # the source of the type that was expected. `other` is the type on the opposite side.
         is_blamed = place.start <= use.span.start < place.end
         if is_blamed and current == found:
             other = expected
@@ -92,7 +109,8 @@ class Findings:
 def _repeats(error: UserError, earlier: UserError) -> bool:
     """Whether an error adds nothing to an earlier one.
 
-    An unknown name is shown once, unless its hints differ, as they do if they rewrite each line.
+    An unknown name is reported once, however often it is used. The exception is an error with
+    another hint, as when each hint shows its own line rewritten.
     """
     new, old = error.diagnostics[0], earlier.diagnostics[0]
     if isinstance(error, UnknownName):

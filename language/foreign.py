@@ -1,4 +1,8 @@
-"""Explains unknown names, and rewrites the line where they are an RFC's, a paper's or Sage's."""
+"""Explains unknown names that come from the notation of an RFC, a paper or Sage.
+
+The hint shows the line rewritten in this language: `inv(x)` becomes `x^-1`, and `X1Y2` becomes
+`X1*Y2`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +30,10 @@ _FUNCTIONS = {
     ("f", 1): "field({0})",
     ("fp", 1): "field({0})",
 }
-"""Templates for foreign functions, by name and number of arguments."""
+"""Templates for foreign functions, by lower-case name and number of arguments.
+
+`{0}` is the first argument, and `{grouped[0]}` is the same in parentheses if it needs them.
+"""
 _VALUES = {"true": "1", "false": "0"}
 _LONGEST_STATEMENT = 1_000  # characters
 _LONGEST_PRODUCT = 40  # characters
@@ -134,7 +141,8 @@ class _Rewriter:
     def _as_product(self, node: s.Node) -> str | None:
         """The product that a node means: `X1*Y2` for `X1Y2`, and `a*(x + y)` for `a(x + y)`."""
         if node.span.before(40).rstrip().endswith(("/", "^")):
-            return None  # it would have two readings
+            # `a/X1Y2` may mean `a/(X1*Y2)` or `(a/X1)*Y2`, and a power is as unclear.
+            return None
         if self._is_unknown_name(node):
             return self._factors(node.text)
         if not isinstance(node, s.Call) or self._is_known(node) or len(node.arguments) != 1:

@@ -36,18 +36,25 @@ class Program:
     routine: t.Routine
     """The routine as a machine runs it."""
     written: t.Routine
-    """The routine with its contract. The two differ only over GF(p^2): see `extensions.py`."""
+    """The routine as the source has it, with its contract.
+
+    It differs from `routine` only over GF(p^2), where a machine works on pairs of coefficients; see
+    `extensions.py`.
+    """
     curve: Curve
     sources: list[Source]
     parameters: dict[str, str]
     """The text of each `param` that the program reads."""
     on_other_curves: Sequence[Callable[[], list["Program"]]]
-    """For each built-in curve of this shape, a function that checks the same routines for it."""
+    """For each built-in curve of this shape, a function that checks the same routines on it.
+
+    `--any-curve` uses these to find the curves that can share one ROM.
+    """
     uses: Mapping[tuple[Source, str], Source]
     """The file that each `use` of a path led to."""
 
     def run(self, inputs: Mapping[str, int], max_iterations: int = limits.OPERATIONS) -> Outcome:
-        """Interprets the source. The inputs and outputs are a machine's."""
+        """Interprets the source. Over GF(p^2), each element is passed as its two coefficients."""
         field, written = self.curve.geometry.field, self.written
         with limits.room_for_nesting(written.span):
             job = self.as_written(written.inputs, inputs)
@@ -142,10 +149,10 @@ def _checked(
     parameters: Mapping[str, object] | None,
     check: Callable[[Module, list[s.Routine], Curve], t.Routine],
 ) -> list[Program]:
-    """Checks routines for the chosen curve.
+    """Chooses the curve, and checks the wanted routines for it.
 
-    `wanted` has the declarations of each routine, of which `check` takes the one that suits the
-    curve.
+    A routine may be declared several times, for different shapes. `wanted` has the list of those
+    declarations for each routine, and `check` picks and checks the one that suits the curve.
     """
     with limits.room_for_nesting():
         if curve:
@@ -256,7 +263,10 @@ def with_machine_forms(
 
 
 def _default_curve(loader: Loader, main: Module, domain: Sequence[s.Name]) -> s.Curve:
-    """The one curve in the user's sources that suits a domain, or else the shape's default."""
+    """The curve to use if the user names none. `domain` has the names after the routine's `on`.
+
+    That is the one curve of the user's sources that suits the domain, or else the shape's default.
+    """
     require_known_domains(main)
     names = [name.text for name in domain]
     for scope in ([main], main.all_used):
@@ -276,7 +286,7 @@ def _default_curve(loader: Loader, main: Module, domain: Sequence[s.Name]) -> s.
             hint = "declare one, or choose one with -c"
             raise UserError(f"shape `{name}` has no default curve", shape.span, hint)
         name, wanted_at = default.text, default.span
-    # A name in a source means a declaration, whatever files lie about.
+    # This name comes from a source, so a declaration wins even over a file that has the same name.
     return main.find(s.Curve, name) or named_curve(loader, main, name, wanted_at)
 
 
@@ -325,9 +335,11 @@ def parameter_settings(
 
 
 def alternative_settings(program: Program) -> list[dict[str, str]]:
-    """The settings to try in turn if a program does not fit its target.
+    """The values of `param`s to try, one set after another, if a program does not fit its target.
 
-    In each, every `param` that the user did not set takes its next `else` value, or keeps its last.
+    `param w = 4 else 3 else 2` gives first w = 3, and then w = 2. All such parameters step
+    together, and one whose values have run out keeps its last. A parameter that the user set is
+    left alone.
     """
     context = program.curve.context
     unset = program.parameters.keys() - context.settings

@@ -1,6 +1,8 @@
-"""The generic curve of a shape: its parameters have no values, so nothing that reads them folds.
+"""Checks routines on the *generic curve* of a shape, so that one proof covers all its curves.
 
-What needs more than the parameters, such as `n` or a bit pattern, is an error here.
+On the generic curve, the shape's parameters (such as `a` and `b`) are symbols, and no expression
+that reads them is folded. Literals are exact rational numbers, or bits in characteristic 2.
+Anything that needs a particular field or curve, such as `n` or a bit pattern, is an error.
 """
 
 from collections.abc import Sequence
@@ -24,8 +26,12 @@ from .types import BIT, FIELD
 from .values import ValueBuilder, integer
 
 _TEST_FIELDS = (PrimeField(0x1FFFFFFFFFD90D19), BinaryField(1 << 61 | 0b100111))
-"""The fields that generic formulas are tested in. The first has roots of -1 and of 1 to 16."""
+"""The fields in which generic formulas are tested on numbers: a prime one and a binary one.
+
+In the prime field, -1 and the numbers 1 to 16 all have square roots.
+"""
 _GENERIC = (Operator.PARAMETER, Operator.ROOT, Operator.NAMED, *points.OPERATORS)
+"""The operations whose values differ from curve to curve, and so cannot be folded."""
 
 
 def generic_geometry(shape: s.Shape, modules: Sequence[Module], settings: Settings) -> Geometry:
@@ -63,9 +69,12 @@ class _GenericContext(CurveContext):
         self._assumptions = [claim.span for owner in owners for claim in owner.contract.requires]
 
     def constant(self, name: s.Name) -> Expression | None:
-        """The value of a constant. A large `p` has one only within a `requires`.
+        """The value of a constant.
 
-        That is sound, since no proof rests on what an assumption says of `p`.
+        In characteristic 2, `p` is 2. Otherwise the generic curve has no particular `p`, so the
+        name is unknown, except within a `requires`. There it is the test field's prime, so that a
+        condition such as `p > 3` can be evaluated. That is sound, since no proof rests on what a
+        `requires` says of `p`.
         """
         found, characteristic = super().constant(name), self.values.field.characteristic
         if found or name.text != "p":

@@ -16,7 +16,10 @@ from .tree import Expression, Operator
 from .types import BIT, Point
 
 STORED = "what is stored"
-"""The variable that holds `POINT` in some other coordinate system."""
+"""The name of the variable that holds `POINT` in another coordinate system, such as (X, Y, Z).
+
+The name has spaces, so that it cannot clash with a name in a source.
+"""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,11 @@ class Geometry(ShapeLaws):
     def __init__(
         self, context: Context, field: Field, conditions: Sequence[Expression] | None = None
     ) -> None:
-        """A generic curve has `conditions` on its parameters, and its `field` is only for tests."""
+        """`conditions` are the shape's `requires` for a generic curve, and None for a concrete one.
+
+        A generic curve (see `generic.py`) has no field of its own, so its `field` serves only for
+        tests.
+        """
         super().__init__(context, field)
         self.name = context.curve_name
         self.is_generic = conditions is not None

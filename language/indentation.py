@@ -13,6 +13,7 @@ _DECLARATION = re.compile(rf"{_HEAD.pattern}|(?:curve|shape|coordinates|use)\s+[
 _LOOP = re.compile(r"(?i)(?:leaky\s+)?(?:for|while)\b")
 _OTHER_ARM = re.compile(r"(?i)\}?\s*(?:else|elif)\b")
 _END = re.compile(r"(?i)[}\s]+$|(?:end\s*(?:if|function)?|fi)[.;]?$")
+"""A line that only closes a block, such as `}`, `end if` or `fi`."""
 
 
 class Outline:
@@ -35,7 +36,10 @@ class Outline:
         return next((number for number, _, code in above if _HEAD.match(code)), None)
 
     def is_followed(self, line: int) -> bool:
-        """Whether a statement of the same routine could run after that line."""
+        """Whether a statement of the same routine could run after that line.
+
+        If none can, a `return` on that line can be rewritten as a plain assignment to the outputs.
+        """
         head = self.head_above(line) or 0
         depth, own = self._line(line)
         if _LOOP.match(own) or self._is_in_a_loop(line, head):

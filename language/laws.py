@@ -15,7 +15,10 @@ from .scope import Scope
 from .types import BIT, Point
 
 POINT = "the point"
-"""The variable of the equations: a point in the coordinates that the shape is written in."""
+"""The name of the variable in the shape's equations: a point in the shape's own coordinates.
+
+The name has a space, so that it cannot clash with a name in a source.
+"""
 _ARITY = {"negate": 1, "double": 1, "add": 2, "differential_add": 3}
 
 
@@ -70,7 +73,10 @@ class ShapeLaws:
 
     @property
     def is_kummer(self) -> bool:
-        """Whether a point is projective, and stands for both an element and its negative."""
+        """Whether the shape has only doubling and differential addition, as a Kummer surface has.
+
+        A point is then projective, and stands for both a group element and its negative.
+        """
         return not self.adds and {"double", "differential_add"} <= self.laws.keys()
 
     @property

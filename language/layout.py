@@ -8,15 +8,19 @@ from ..diagnostics import Source, Span, limits
 from ..diagnostics.parsing import Located
 
 CONTEXTUAL_KEYWORDS = ("accepts", "given")
-"""Words that are keywords only where no name could stand, so that variables may have them."""
+"""Words that are keywords only where no name could stand. Elsewhere they may name variables."""
 CONTINUES_A_LINE = {"{", "}", "->", "on", "requires", "ensures", "else"}
+"""The tokens that, at the start of a line, continue the statement of the line before."""
 ENDS_AN_OPERAND = {"NAME", "NUMBER", "SUPERSCRIPT", "RPAR", "RSQB"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _LEAVES_A_LINE_OPEN = {"{", ","}
 _COMMENT_OR_OPERATOR = re.compile(
     r"#.*|->|(?P<operator>[-+*/^%]|\b(?:and|x?or)\b|[^\x00-\x7f\s₀-₉←])"
 )
-"""Beyond ASCII, all that is not a blank, a subscript or an assignment counts as an operator."""
+"""Matches an operator, or else a comment or `->`, so that the signs in those are not counted.
+
+Every non-ASCII character counts as an operator, except blanks, subscripts and the assignment arrow.
+"""
 
 
 def refuse_oversized(source: Source) -> None:

@@ -27,7 +27,10 @@ class Module:
     uses: list[Module]
     prelude: list[Module]
     is_copy: bool = False
-    """Whether it is a build folder's copy, in which an ambiguous factor is not refused."""
+    """Whether the file is a build folder's copy of a source.
+
+    A copy has been built already, so `ValueBuilder.refuse_multiple` is not applied to it.
+    """
 
     @cached_property
     def by_name(self) -> dict[str, list[s.Declaration]]:
@@ -64,7 +67,7 @@ class Module:
         return [name for name in self.names(kind) if not name.startswith("_")]
 
     def find(self, kind: type[D], name: str, suits: Callable[[D], bool] = bool) -> D | None:
-        """The declaration of a name that `suits`, in the nearest scope that has one.
+        """The declaration of that kind and name for which `suits` is true, from the nearest scope.
 
         Two such declarations in one scope are an error.
         """

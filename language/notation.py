@@ -44,7 +44,8 @@ def with_plain_symbols(
 class StepNumbers:
     """Drops the numbers of a listing's steps, and checks their order.
 
-    A listing that was printed in columns is often pasted row by row, and then means something else.
+    A listing that a paper prints in two columns is often pasted row by row, as steps 1, 5, 2, 6 and
+    so on. The statements would then run in the wrong order, so that is an error.
     """
 
     def __init__(self) -> None:

@@ -1,7 +1,7 @@
-"""Arithmetic on literals.
+"""Arithmetic on literals, before their type is known.
 
-`2 + 3` is 5 as an exponent, and 1 as an element of GF(2^m). Which reading is meant shows only
-where the value is used, so a `Number` carries both until then.
+`2 + 3` is 5 as an exponent, and 1 as an element of GF(2^m), where a sum is an XOR. Which of these
+two *readings* is meant shows only where the value is used, so a `Number` carries both until then.
 """
 
 from collections.abc import Callable

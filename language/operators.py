@@ -67,7 +67,8 @@ class Operators:
                 return t.Apply(span, NUMBER, _RING[operator], (left, right))
             return self._in_ring(span, FIELD, operator, values.settle(left), right)
         if operator == "%" and left.type is FIELD and self._is_characteristic(right):
-            return left  # as code in Python reduces after each step
+            # Code pasted from Python has `% p` after each step. An element is reduced already.
+            return left
         if operator not in ("//", "%"):
             for type in (left.type, right.type):
                 if type is FIELD or isinstance(type, Residue):
@@ -201,9 +202,10 @@ def _is_point(value: Expression) -> bool:
 
 
 def _is_element(value: Expression) -> bool:
-    """Whether `==` compares a value in the group, and not coordinate by coordinate.
+    """Whether `==` compares a value as a group element, and not coordinate by coordinate.
 
-    That is impossible for a coordinate system that does not say which point it stands for.
+    A point counts only if its coordinate system has definitions or relations, such as x = X / Z.
+    Without those, nothing says which group element the coordinates stand for.
     """
     if isinstance(value.type, Point):
         return bool(value.type.system.definitions or value.type.system.relations)

@@ -1,7 +1,8 @@
 """Parses a text and finds all its syntax errors, by going on after each statement that has one.
 
-After an error the parser starts afresh. It is first fed a stand-in for the head of each block that
-is still open, and then the tokens after the faulty statement.
+After an error, a new parser takes over at the next statement. That parser must first be brought
+into the blocks that are still open. So for each of those it is fed a *stand-in*: a dummy head such
+as `formula f()` or `if 1`, and the block's `{`. The tree of such a parse is never used.
 """
 
 from collections import deque
@@ -32,7 +33,7 @@ _CONTINUATIONS = {*CONTINUES_A_LINE, *CONTEXTUAL_KEYWORDS} - {"}"}
 
 class _OpenBlock(NamedTuple):
     head: str
-    """A text that opens a block of its kind."""
+    """The dummy text that stands before the `{` when a new parser reopens this block."""
     brace: Located
     is_imagined: bool = False
     """Whether the block is only assumed, around statements that are outside any formula."""
@@ -51,6 +52,7 @@ class RecoveringParser:
         plain = with_plain_symbols(tokens_of(parser, source.whole()), partial(_terminal, parser))
         self._unread = with_given(self._steps.dropped_from(plain))
         self._put_back: deque[Located] = deque()
+        """The tokens that must be read again after an error. They come before `_unread`."""
         self._statement: deque[Located] = deque()
         """The tokens that have been read since the last statement ended."""
         self._blocks: list[_OpenBlock] = []
@@ -101,6 +103,7 @@ class RecoveringParser:
         return self._put_back.popleft() if self._put_back else next(self._unread, None)
 
     def _end_statement(self, last: Located) -> None:
+        """Notes that the parser has accepted a statement or a block's head, up to `last`."""
         self._follow_brace(last, _first_word(self._statement))
         while self._statement.popleft() is not last:
             pass
@@ -124,6 +127,8 @@ class RecoveringParser:
         self._statement.clear()
         first = statement[0] if statement else None
         is_at_end = not span.text
+        # The text ends, or a new declaration begins, while blocks are open. That is one error for a
+        # missing `}`, unless the block was only imagined. Parsing goes on at the top level.
         if self._blocks and (is_at_end or _begins_declaration(first, span)):
             could_close = isinstance(failure, UnexpectedToken) and "RBRACE" in failure.expected
             if not (self._blocks[-1].is_imagined and could_close):
@@ -137,7 +142,7 @@ class RecoveringParser:
         return not is_at_end and self._start != "expression" and self._skip_statement(span)
 
     def _imagine_block(self, first: Located) -> None:
-        """Reports statements that were pasted with no head, and reads on as if they had one."""
+        """Reports statements outside any formula, and reads on as if they were inside one."""
         if first.value != "def":
             message = "a statement belongs in a `formula` or a `program`"
             self._errors.append(UserError(message, first.span, head_for_statements(first.span)))
@@ -196,7 +201,7 @@ class RecoveringParser:
         return syntax_error(failure, self._parser, self._source.whole(), hint)
 
     def _accepts(self, line: str) -> bool:
-        """Whether a line is well formed, but for the blocks that it opens or closes."""
+        """Whether a rewritten line parses once its braces are balanced, and so may be shown."""
         if line.startswith("}"):
             line = f"{_STATEMENT_HEAD} {{ {line}"
         line += "\n" + "}" * (line.count("{") - line.count("}"))

@@ -20,7 +20,12 @@ _COMMENT = re.compile(
     r"#|/\*|[\N{WHITE RIGHT-POINTING TRIANGLE}\N{NORMAL SUBGROUP OF}]"
     r"|^(?://|%|--)|(?<=;)\s*//|//(?=\s*[^\W\d]+,?\s+[^\W\d])"
 )
+"""The start of a comment in Python, C or pseudocode.
+
+`//` may also be a division, so it counts only at the start of a line, after `;`, or before words.
+"""
 _FAILURE = re.compile(r"\(?(?:None|(?i:error|fail(?:ure)?|invalid)|\N{UP TACK})\)?")
+"""A value whose `return` means that the function has failed, and so becomes `reject`."""
 _NO_EARLY_RETURN = (
     "there is no early `return`: assign the outputs here, and put what must not run in an `else`"
 )
@@ -62,6 +67,7 @@ class _Line:
 
     def __init__(self, span: Span, is_in_a_block: bool) -> None:
         self.remarks: list[str] = []
+        """What the user must do beside pasting the rewritten line, such as closing its block."""
         self._span = span
         self._is_in_a_block = is_in_a_block
         self._outline = Outline(span.source)
@@ -81,6 +87,7 @@ class _Line:
             (rf"({_PLACE})\s*(\*\*|\^\^|[-+*/%^&|])=(.+)", _augmented),
             (rf"({_PLACE}(?:\s*,\s*{_PLACE})*|\(.*?\))\s*(?::=|<-|=(?!=))(.+)", self._assignment),
         ]
+        """Patterns for statements, each with the function that rewrites a match's groups."""
 
     def statement(self, text: str) -> str:
         """The rewritten text of one or more statements."""
@@ -202,7 +209,7 @@ class _Line:
         return dict(re.findall(r"(\w+)\s*:\s*(\w+)", results[1])) if results else {}
 
     def _ask_to_close(self) -> None:
-        """Says where the block ends, unless a line such as `end for` does."""
+        """Adds a remark on where the block's `}` goes, unless a line like `end for` shows it."""
         inside = [number for number, _ in self._outline.indented_below(self._span.line)]
         after = self._span.source.line_text(inside[-1] + 1) if inside else ""
         if not inside:

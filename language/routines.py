@@ -20,6 +20,7 @@ from .statements import StatementChecker
 from .types import BIT, FIELD, INTEGER, Array, Type, leaves
 
 _MOST_READINGS = 5
+"""How often a body may be checked, with better guesses each time; see `findings.py`."""
 _COORDINATE = re.compile(r"(\w+(?:\[\w+\])*)\.[A-Za-z_]")
 """A coordinate of a named point, as in `G.x` or `T[1].y`."""
 
@@ -173,7 +174,8 @@ def _parameter(
 def _default_points(nodes: list[s.Parameter]) -> Iterator[tuple[str, int] | None]:
     """For each input, the point that its default comes from, and which use of that point it is.
 
-    In `x = G.x, y = G.y, u = G.x, v = G.y`, there are two uses of G.
+    In `x = G.x, y = G.y, u = G.x, v = G.y`, x and y get ("G", 1), and u and v get ("G", 2). An
+    input whose default is no coordinate gets None.
     """
     uses = Counter[str]()
     for node in nodes:

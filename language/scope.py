@@ -19,7 +19,9 @@ class Scope:
     bound: dict[str, t.Expression] = field(default_factory=dict[str, t.Expression])
     """Names that cannot be assigned: constants and loop variables."""
     types: dict[str, Type] = field(default_factory=dict[str, Type])
+    """The type of each variable."""
     assigned: set[tuple[str, Path]] = field(default_factory=set[tuple[str, Path]])
+    """The variables and members that surely have a value here. () is a whole variable."""
     partly_assigned: set[str] = field(default_factory=set[str])
     """Names that only some paths to here have assigned."""
     conflicts: dict[str, tuple[Type, Type]] = field(default_factory=dict[str, tuple[Type, Type]])
@@ -55,7 +57,11 @@ class Scope:
             raise UserError(f"`{self.first_gap(name, path)}` may have no value here", span, hint)
 
     def first_gap(self, name: str, path: Path = ()) -> str:
-        """The name to blame for a missing value: one coordinate, if a point has others."""
+        """The name to report for a missing value.
+
+        For a point of which only some coordinates are missing, that is the first of those, as in
+        `P.Z`. Otherwise it is the variable's name.
+        """
         type = self.types[name]
         if isinstance(type, Point) and len(path) <= 1:
             indexes = path or range(len(type.members))
@@ -65,7 +71,10 @@ class Scope:
         return name
 
     def join(self, first: Scope, second: Scope) -> None:
-        """Takes what holds at the ends of both of two paths that began here."""
+        """Merges the scopes at the ends of two paths from here, such as the arms of an `if`.
+
+        A variable counts as assigned afterwards only if both paths have assigned it, with one type.
+        """
         self.partly_assigned |= first.partly_assigned | second.partly_assigned
         self.conflicts |= first.conflicts | second.conflicts
         for name in [*first.types, *second.types]:

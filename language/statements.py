@@ -1,8 +1,8 @@
 """Checks blocks of statements: branches, loops, `reject` and `check`.
 
-It gives the checked block, with the untaken arm of each constant `if` left out. A loop over a
-scalar's digits becomes a counted loop, and a loop is unrolled if its body needs the variable at
-build time.
+In the checked block, an `if` with a constant condition is replaced by the arm that is taken, and a
+loop over a scalar's digits becomes a counted loop. A loop is unrolled only if its body needs the
+counter at build time, as `x^i` does.
 """
 
 from msgspec.structs import replace
@@ -204,7 +204,11 @@ class StatementChecker(AssignmentChecker):
         return block
 
     def _for_digits(self, node: s.For, sequence: s.Expression, lowest_first: bool) -> t.Block:
-        """Checks a loop over the bits or digits of a scalar, as a count of positions in a copy."""
+        """Checks a loop over the bits or digits of a scalar, and turns it into a counted loop.
+
+        The new loop counts bit positions, and begins each round by extracting the digit. It reads a
+        copy of the scalar, so that the body may assign the original.
+        """
         span, name, width = node.span, node.variable.text, None
         if isinstance(sequence, s.Call) and self.calls.builtin_called(sequence) == "digits":
             require_arguments(sequence, 2, "it is digits(k, width)")
@@ -233,7 +237,10 @@ class StatementChecker(AssignmentChecker):
         return [self._set(copy, scalar), loop]
 
     def _bits_of(self, value: Expression) -> tuple[Expression, int, int]:
-        """A scalar, and the lowest position and the number of the bits to visit in it."""
+        """The scalar whose bits a loop visits, the lowest position, and the number of bits.
+
+        For the slice `k[3..8]`, that is (k, 3, 5).
+        """
         if isinstance(value, t.Apply) and value.operator is Operator.SLICE:
             scalar, low, bits = value.operands
             assert isinstance(low, t.Constant) and isinstance(bits, t.Constant)
@@ -253,9 +260,10 @@ class StatementChecker(AssignmentChecker):
     def _loop_body(
         self, nodes: list[s.Statement], bound: dict[str, Expression], runs: bool
     ) -> tuple[t.Block, tuple[t.Variable, ...]]:
-        """Checks a body after `_enter_loop`, and gives it with the variables that it changes.
+        """Checks a loop's body, and gives it with the variables that it changes.
 
-        `bound` has the loop's variable. If the loop surely `runs`, what it assigns stays assigned
+        The caller must have called `_enter_loop`. `bound` gives the loop's variable its value.
+        `runs` says that the loop surely runs at least once, so that what it assigns has a value
         after it.
         """
         before, first_change = self.scope, len(self._changed)

@@ -1,4 +1,8 @@
-"""The routines of a source as subjects of proofs: one for each shape or curve that it is `on`."""
+"""Lists what there is to prove in a source.
+
+A *subject* is a routine together with one shape or curve that it is written for. A routine that is
+`on` two shapes gives two subjects.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,8 +29,12 @@ class Subject:
     declaration: s.Routine
     shape: s.Shape
     curves: list[s.Curve]
-    """The curve that the routine is written for, or else its shape's, the likeliest first."""
+    """The curves to try: the one that the routine is written for, or else those of its shape.
+
+    The user's own curves come first, and the shape's default before the other built-in ones.
+    """
     domain: str
+    """The name of the shape or the curve that the routine is taken to be written for."""
     _geometry: Callable[[s.Shape | s.Curve], Geometry]
 
     @property

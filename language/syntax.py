@@ -166,6 +166,8 @@ class Routine(Node, frozen=True):
 
 
 class Property(Node, frozen=True):
+    """One of a shape's properties: an `equation`, its `neutral` element or its `default` curve."""
+
     name: Name
     value: Expression
 
@@ -186,11 +188,16 @@ class Shape(Node, frozen=True):
 
 
 class Coordinates(Node, frozen=True):
+    """A coordinate system, which is the type of a point."""
+
     name: Name
     stored: list[Name]
+    """The coordinates that a point holds, such as X, Y and Z."""
     domain: list[Name]
     definitions: list[Constant]
+    """The coordinates that are derived from the stored ones, as in x = X / Z."""
     relations: list[Binary]
+    """Further equations that the coordinates satisfy, as in x*y == T / Z."""
 
 
 class Curve(Node, frozen=True):

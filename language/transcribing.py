@@ -9,6 +9,7 @@ _KEYWORDS |= {"const", "param", "requires", "ensures", "accepts", "given", "lane
 _KEYWORDS |= {"formula", "program", "secret", "random", "wiping", "use", "curve", "ordered"}
 _BRACKETS = r"\((?:[^()]|\([^()]*\))*\)"
 _SIMPLE = rf"(?:\w+(?:\.\w+|\[[^\[\]]*\])*|{_BRACKETS})"
+"""One operand: a name or a number with any members and indexes, or a text in parentheses."""
 SUPERSCRIPTS = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 _TOKEN = re.compile(
     rf"0[xXbB]\w+|[0-9][0-9_]*|[A-Za-z_][A-Za-z0-9_₀-₉]*|[{SUPERSCRIPTS}]+|\s+|\.\.|//|."
@@ -80,7 +81,7 @@ def split_at_commas(text: str) -> list[str]:
 
 
 def _greek_name(letter: re.Match[str]) -> str:
-    """The letter's name, with a blank wherever it is a factor beside another."""
+    """A Greek letter's name, such as `lambda`, with blanks to part it from other factors."""
     name = unicodedata.name(letter[0], "").rpartition(" ")[2].lower().replace("lamda", "lambda")
     if letter[0].isupper():
         name = name.title()
@@ -121,7 +122,8 @@ def _are_factors(first: str, second: str) -> bool:
     ends_factor = first[-1].isalnum() or first[-1] in "_)]"
     if second == "(":  # after a name, that is a call
         return ends_factor and not first[0].isalpha() and first[0] != "_"
-    if second[0].isdigit():  # `X1 2` is what remains of a subscript and a power
+    # A number after a name is no factor: `X1 2` is probably X1 squared, as pasted from a PDF.
+    if second[0].isdigit():
         return first in (")", "]") and second[0] not in SUPERSCRIPTS
     is_hexadecimal = first.isdigit() and re.fullmatch(r"[0-9a-fA-F]{3,}h?", second)
     return ends_factor and (second[0].isalpha() or second[0] == "_") and not is_hexadecimal

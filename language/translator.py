@@ -61,7 +61,11 @@ class Translator(Interpreter):
     def __init__(self, arithmetic: Arithmetic, max_iterations: int = limits.OPERATIONS) -> None:
         super().__init__(arithmetic, max_iterations)
         self.poles = 0
-        """The number of times that translated code has inverted zero."""
+        """The number of times that translated code has inverted zero.
+
+        Such an inversion does not stop the run, so the tests of contracts watch this count to
+        notice it.
+        """
         self._functions: dict[t.Routine, Function] = {}
         self._modulus = mpz(arithmetic.modulus) if isinstance(arithmetic, PrimeField) else None
 
@@ -225,7 +229,9 @@ class _Writer:
     def _call(self, node: t.Call | t.Lanes) -> str:
         arguments = _tuple([self._expression(argument) for argument in node.arguments])
         callee = self._constant(self._function_of(node.routine))
-        if node.routine.callees:  # only these can make the calls grow beyond the text's size
+        # Calls are counted against the limit only if the callee makes calls itself, since only
+        # nested calls can multiply the work.
+        if node.routine.callees:
             self._line(f"spend({self._constant(node.span)})")
         if isinstance(node, t.Call):
             return self._temporary(f"{callee}{arguments}")
@@ -252,7 +258,11 @@ class _Writer:
         return interpreted
 
     def _unreduced(self, node: t.Expression) -> str:
-        """The name of an integer that is congruent to an element. Sums skip the slow reduction."""
+        """Like `_expression`, but a sum or a difference is not reduced modulo p.
+
+        The operation that uses the value reduces its own result, so the slow `%` is needed only
+        once.
+        """
         if not (isinstance(node, t.Apply) and node.type is FIELD and node.operator in _SUMS):
             return self._expression(node)
         operands = [self._unreduced(operand) for operand in node.operands]

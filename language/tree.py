@@ -57,7 +57,11 @@ class Constant(Node, frozen=True):
 
 
 class Number(Node, frozen=True):
-    """Arithmetic on literals, read both ways. A reading that has no value holds the reason."""
+    """A literal, or arithmetic on literals, whose type is not yet known; see `numbers.py`.
+
+    It has its value both as an integer and as a field element. Where one of these does not exist,
+    as 1/2 is no integer, that field holds the error to raise if the value is needed.
+    """
 
     type: Type
     integer: int | UserError
@@ -140,6 +144,7 @@ class If(Node, frozen=True):
     then: Block
     otherwise: Block
     leaky: bool
+    """Whether the source marks the statement `leaky`, which lets its timing depend on a secret."""
     changed: tuple[Variable, ...]
     """The variables that the statement assigns and that outlive it. Loops have the same field."""
 
@@ -170,10 +175,14 @@ class Reject(Node, frozen=True):
 
 
 class Check(Node, frozen=True):
+    """A `check`. If its condition is false, the run goes on, but ends with the status `alarm`."""
+
     condition: Expression
 
 
 class Ordered(Node, frozen=True):
+    """An `ordered` block, whose arithmetic the compiler must keep exactly as it is written."""
+
     body: Block
 
 
@@ -190,7 +199,10 @@ class Parameter(Node, frozen=True):
     random: bool = False
     default: Any = None
     default_point: tuple[str, int] | None = None
-    """The point that the default is taken from: its name, and which use of it this is."""
+    """The point that the default is a coordinate of, and which use of it this is, as in ("G", 1).
+
+    Inputs that agree in this form one point, and so must take their defaults together.
+    """
     byte_order: Literal["big", "little"] | None = None
     """The order of the port's bytes, or None for the usual one of the curve's shape."""
 
@@ -202,10 +214,11 @@ class Routine(Node, frozen=True):
     inputs: tuple[Parameter, ...]
     outputs: tuple[Parameter, ...]
     ghosts: tuple[Parameter, ...]
+    """The inputs that only the contract has, which `given` declares."""
     requires: tuple[Expression, ...]
     ensures: tuple[Expression, ...]
     accepts: tuple[Expression, ...]
-    """A job that meets all these must end with `ok`."""
+    """A job whose inputs meet all these conditions must end with `ok`."""
     body: Block
     callees: tuple[Routine, ...]
     """The routines that the body calls, at build time too."""
@@ -215,6 +228,7 @@ class Routine(Node, frozen=True):
     """The length of the longest chain of calls that starts here."""
     is_program: bool
     wipes: bool
+    """Whether the program is marked `wiping`, and so clears secrets even with `--no-wipe`."""
 
     @property
     def has_promise(self) -> bool:
@@ -224,7 +238,8 @@ class Routine(Node, frozen=True):
 
 def reached(routine: Routine) -> list[Routine]:
     """The routine and all that it calls, directly or not; callees come before their callers."""
-    # The order among routines of equal depth shows in reports, so this search keeps its own.
+    # `graphs.reachable` is not used, since reports show the order that this search gives to
+    # routines of equal depth.
     found, pending = {routine: None}, [routine]
     while pending:
         fresh = [callee for callee in pending.pop().callees if callee not in found]

@@ -40,6 +40,7 @@ class ValueBuilder:
         self._new_interpreter = new_interpreter
         self._temporaries = count(1)
         self.refuses_multiples = True
+        """Whether `refuse_multiple` is in force. It is not for the sources in a build folder."""
 
     def apply(
         self, span: Span, type: Type, operator: Operator, *operands: Expression
@@ -57,7 +58,7 @@ class ValueBuilder:
         return t.Constant(expression.span, expression.type, value)
 
     def named(self, expression: Expression) -> Expression:
-        """The value of a `const`."""
+        """The value of a `const`. On a generic curve, an override may leave the value symbolic."""
         return self.fold(expression)
 
     def root(self, span: Span, square: Expression) -> Expression:
@@ -111,7 +112,7 @@ class ValueBuilder:
         return Residue(number, modulus.span.one_line)
 
     def constant_integer(self, value: Expression, what: str) -> int:
-        """The number of an integer that must be known at build time. An error calls it `what`."""
+        """The value of an integer that must be known at build time. An error calls it `what`."""
         if isinstance(value, t.Number):
             return known(value.integer)
         if isinstance(value, t.Constant) and isinstance(value.type, Scalar):
@@ -228,7 +229,7 @@ def has_numbers(value: Expression) -> bool:
 
 
 def settled(type: Type) -> Type:
-    """A type with `field` in place of each `number`."""
+    """The type with `field` in place of each `number`, which is the type of an untyped literal."""
     match type:
         case Tuple():
             return Tuple(tuple(map(settled, type.members)))
