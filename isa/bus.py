@@ -1,4 +1,4 @@
-"""What a bus wrapper and its driver must agree on: which values cross, and in what order."""
+"""What a core's bus wrapper and the host's driver must agree on: the ports, and their order."""
 
 from hashlib import sha256
 
@@ -10,7 +10,10 @@ from .picoblaze.target import PicoblazeTarget
 
 
 def require_places(image: Image, what: str) -> None:
-    """Refuses a build whose ports do not all lie in memory. `what` is the thing that needs them."""
+    """Refuses a build unless all its ports lie in memory, where a bus can reach them.
+
+    `what` names the file or feature that needs such ports, for the error's message.
+    """
     if type(image.target) is PicoblazeTarget:
         message = f"{what} needs entries with ports, and {image.target.name} has none"
         raise UserError(message, hint="a controller alone talks through its own INPUT and OUTPUT")
@@ -28,7 +31,8 @@ def require_places(image: Image, what: str) -> None:
 def loading_order(entry: Entry) -> list[Port]:
     """The inputs in the order in which the host loads them.
 
-    Secrets go last, so that no public input is still open once a key lies in the core.
+    Secret and random inputs go last, so that all public inputs are written before a key is in the
+    core.
     """
     return sorted(entry.inputs, key=lambda port: port.secret or port.random)
 

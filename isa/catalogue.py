@@ -153,6 +153,8 @@ def _resolve(files: list[Layer], overrides: Mapping[str, object]) -> Target:
     layers = [defaults, *stated]
     try:
         target = converted(overlay(defaults.table, table), target_class)
+        # Deriving latencies needs a typed target, which tells what each latency is for. So the
+        # table is converted once as it is stated, and again if any values were derived.
         completed = _with_derived(target, files, options)
         if len(completed) > len(stated):
             layers = [defaults, *completed]
@@ -178,7 +180,10 @@ def _check(target: Target) -> None:
 
 
 def _has_stale_area(layers: list[Layer], table: Table) -> bool:
-    """Whether the machine has changed since the last layer that gave its measured `area`."""
+    """Whether a layer changes the hardware after the last layer that gave the measured `area`.
+
+    The area was then measured on another machine, and must be dropped.
+    """
     for last in reversed(range(len(layers))):
         if layers[last].sets("area"):
             return hardware_in(merge(layers[: last + 1])) != hardware_in(table)
@@ -199,9 +204,10 @@ def _class_for(table: Table, layers: list[Layer]) -> type[Target]:
 
 
 def _with_derived(target: Target, files: list[Layer], options: list[Layer]) -> list[Layer]:
-    """The layers, with the values that follow from a new width after each step that changes it.
+    """The layers, with a layer of derived values after each step that changes the element width.
 
-    Each file that extends another is a step, and all the options together are the last.
+    Each file that extends another is a step, and all the `-p` options together are the last step.
+    `widening.py` derives the values.
     """
     steps = [[file] for file in files[1:]]
     if options:

@@ -62,7 +62,10 @@ class MeasuredArea(Section, frozen=True):
 
 
 class RomModule(Section, frozen=True, kw_only=True, omit_defaults=True):
-    """The module that holds the program in the core's RTL. An empty name leaves that port out."""
+    """The name and the ports of the ROM's module in the core's RTL, for `-f sv-case`.
+
+    A port whose name is empty is left out of the module.
+    """
 
     name: str = "program_rom"
     clock: str = "clk"
@@ -77,7 +80,7 @@ class RomModule(Section, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def hardware_in(table: Mapping[str, Any]) -> dict[str, Any]:
-    """A target's table without its remarks. Two targets that agree in this are the same machine."""
+    """A target's table without the keys in `_REMARKS`. Equal results mean the same hardware."""
     return {key: value for key, value in table.items() if key not in _REMARKS}
 
 
@@ -94,7 +97,7 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
     HAS_FIXED_TIMING: ClassVar[bool] = False
     """Whether no data can change the sequence of words that an entry runs."""
     HAS_STREAMS: ClassVar[bool] = False
-    """Whether a port may travel through the core's own I/O."""
+    """Whether a port may be a stream, which instructions receive or send, and so have no slot."""
 
     format: int = FORMAT
     name: str
@@ -126,7 +129,7 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         return without(to_builtins(self), family_layer(self.family).table)
 
     def notices(self) -> list[Diagnostic]:
-        """The notice that every build gives if values were derived for a new width."""
+        """A notice of the values that were derived for a new element width, if there are any."""
         derived = [
             f"{key}={value}"
             for key, value in leaves(self.table())
@@ -217,7 +220,11 @@ class Description(Section, frozen=True, kw_only=True, dict=True):
         return one == other
 
     def field_violation(self, field: Field) -> str | None:
-        """Why the machine cannot work in `field`, as words to follow its name; None if it can."""
+        """Why the machine cannot work in `field`; None if it can.
+
+        The text follows the target's name in a message, as in "cannot reduce modulo an even
+        number".
+        """
         raise NotImplementedError
 
     def radix(self, field: Field) -> int:

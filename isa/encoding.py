@@ -20,7 +20,7 @@ class BitField:
     """Some bits of an instruction word that hold one number. They need not be adjacent."""
 
     key: str
-    """The key that sets the field in the target file."""
+    """The dotted key that declares the field in the target file, such as `fields.opcode`."""
     parts: tuple[tuple[int, int], ...]
     """The highest and the lowest bit of each part. The first holds the top of the value."""
     is_inverted: bool = False
@@ -86,7 +86,11 @@ class BitField:
         return value
 
     def require(self, value: int, what: str, key: str, advice: str = "") -> None:
-        """Raises `Conflict` unless `value`, which comes from `key` and is called `what`, fits."""
+        """Raises `Conflict` unless `value` fits the field.
+
+        `what` describes the value for the message, and `key` is the target file's key that the
+        value comes from. `advice` is appended to the hint.
+        """
         if not self.holds(value):
             message = f"{what} does not fit the {self.width}-bit field `{self.key}`"
             hint = f"it needs {value.bit_length()} bits: widen the field, or lower `{key}`"
@@ -137,11 +141,15 @@ class Encoding:
 
     mnemonic: str
     key: str
+    """The target file's key that gives the opcode. An error about this encoding points there."""
     fixed: Mapping[BitField, int]
+    """The fields that identify the instruction, such as the opcode, each with its value."""
     operands: Sequence[BitField]
     shares_bits: bool = False
-    """Whether operands that always agree lie in the same bits. If so, whoever made the encoding
-    has checked it for other overlaps."""
+    """Whether two operand fields lie in the same bits, because their values always agree.
+
+    `EncodingTable` then skips its check for overlapping fields, so the caller must do that check.
+    """
 
     @cached_property
     def pattern(self) -> int:
@@ -170,8 +178,9 @@ class EncodingTable:
     ) -> None:
         """Checks the encodings against one another, and raises `Conflict` at an overlap.
 
-        `selectors` are further keys of the target that tell instructions apart. The `ignored` bits
-        may have any value in an instruction that does not use them.
+        `selectors` are the target file's keys, beside the opcodes, whose values tell instructions
+        apart; an error may point at one of them. `ignored` is a mask of the bits that may have any
+        value in an instruction that does not use them.
         """
         self._ignored = ignored
         for encoding in encodings:

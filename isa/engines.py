@@ -1,6 +1,7 @@
-"""The one table that says which code serves a target.
+"""The table of the classes that compile, assemble, simulate and analyse each kind of machine.
 
-A part is imported only when it is asked for, so that a command starts without the other engines.
+An engine is a kind of machine, and a part is one of the classes that serve an engine. A part is
+imported only when it is asked for, so that a command does not wait for the other engines to load.
 """
 
 from pkgutil import resolve_name
@@ -11,6 +12,16 @@ from .description import Description
 Part = Literal[
     "backend", "assembly", "disassembly", "core", "follower", "probe", "validator", "activity"
 ]
+"""The roles that an engine's classes have.
+
+- `backend` is the compiler's back end.
+- `assembly` and `disassembly` turn text into an image, and back.
+- `core` is the simulator that runs whole jobs.
+- `follower` shows each instruction of a run to a trace, a waveform or the debugger.
+- `probe` is a simulator that can be stopped and tampered with, for fault and leakage analysis.
+- `validator` runs a ROM on symbolic terms, for translation validation.
+- `activity` records when each unit is busy, for the profile of a run.
+"""
 
 _ENGINES: dict[str, dict[Part, str]] = {
     "sequential": {
@@ -65,7 +76,7 @@ _ENGINES: dict[str, dict[Part, str]] = {
 
 
 def has_part(target: Description, part: Part) -> bool:
-    """Whether the target's engine has that part. A bare PicoBlaze has no compiler, for one."""
+    """Whether the target's engine has that part. For example, a bare PicoBlaze has no `backend`."""
     return part in _ENGINES[target.ENGINE]
 
 

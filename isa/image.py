@@ -18,7 +18,7 @@ ByteOrder = Literal["big", "little"]
 
 
 class Status(IntEnum):
-    """What a program leaves in its status location. Blank memory does not read as success."""
+    """What a program leaves in its status location. OK is not 0, so blank memory is never OK."""
 
     REJECTED = 0
     OK = 1
@@ -27,7 +27,7 @@ class Status(IntEnum):
 
 @dataclass(frozen=True)
 class Port:
-    """An input or output. One without a location travels through the core's own I/O."""
+    """An input or an output. One without a location is a stream, on the core's own I/O."""
 
     name: str
     type: Literal["field", "scalar", "bit"]
@@ -40,8 +40,11 @@ class Port:
     """Whether the program itself rejects a value outside the type."""
     default: int | None = None
     wiring: tuple[int | None, ...] = ()
-    """The bit of the value that each bit of the location takes, from the lowest up; None where it
-    takes no bit. It is empty for a value that is loaded as it is."""
+    """How the host rearranges the value's bits; empty if the value is loaded as it is.
+
+    Item i is the bit of the value that goes into bit i of the location, or None if no bit does. For
+    example, (1, 0) exchanges the two bits of a value.
+    """
     byte_order: ByteOrder | None = None
     """How a value is written as bytes. None until the build's curve has decided it."""
 
@@ -60,7 +63,7 @@ class Port:
         return self.byte_order
 
     def to_bytes(self, value: int) -> bytes:
-        """A value as bytes, with more of them if hand-written code has left it too large."""
+        """A value as `byte_count` bytes, or as more if hand-written code has left it too large."""
         count = max(self.byte_count, (value.bit_length() + 7) // 8)
         return value.to_bytes(count, self.known_byte_order)
 
@@ -79,7 +82,7 @@ class Port:
         return field.size if self.type == "field" and field else 1 << self.bits
 
     def loadable_count(self, field: Field | None, slot_bits: int) -> int:
-        """How many values a host may write: any that fit, if the program checks them."""
+        """How many values a host may write: all that fit a slot, if the program checks the port."""
         return 1 << slot_bits if self.checked else self.value_count(field)
 
 

@@ -37,7 +37,10 @@ class Layer:
     source: Source
     table: Table
     kind: Literal["file", "option", "stored"]
-    """Whether the source is TOML, is one `key=value`, or is neither, like a build's manifest."""
+    """What the source is: a TOML file, one `key=value` option, or a table stored in a build folder.
+
+    Only the first two kinds have text in which a key can be found for an error message.
+    """
 
     @staticmethod
     def of_file(source: Source) -> Layer:
@@ -92,8 +95,9 @@ def family_layer(family: str) -> Layer:
 def locate(layers: Sequence[Layer], keys: Sequence[str], within: Span | None = None) -> Span:
     """The place of whichever of `keys` was set last.
 
-    `within` is a span in the string that the key was given. The result is then that part of the
-    value, unless the source writes the string differently, with escapes for instance.
+    If the key's value is a string, `within` may be a span in that string, and the result is then
+    narrowed to that part. If the source spells the string differently, with escapes for instance,
+    the result stays the place of the key.
     """
     for layer in reversed(layers):
         set_here = [key for key in keys if layer.sets(key)]
@@ -122,6 +126,7 @@ def merge(layers: Sequence[Layer]) -> Table:
 
 
 def _with_layer(below: Table, layer: Layer) -> Table:
+    """`below` with a layer laid over it. A value that is set or cited loses its old citation."""
     changed = set(layer.keys)
     for kind in _CITATION_TABLES:
         changed.update(_citations(layer.table, kind))
@@ -145,7 +150,11 @@ def _citations(table: Table, kind: str) -> Table:
 
 
 def _citations_by_value(table: Table, kind: str) -> Table:
-    """The citations of one kind, with that of a table handed to each value without a nearer one."""
+    """The citations of one kind (`published` or `assumed`), by the dotted key of each single value.
+
+    A value takes the citation of its own key, or else that of the nearest table around it. So a
+    citation of `cycles` covers `cycles.add`, unless `cycles.add` has its own, of either kind.
+    """
     kind_of = {key: each for each in reversed(_CITATION_TABLES) for key in _citations(table, each)}
     written = _citations(table, kind)
     values = {name: value for name, value in table.items() if name not in _CITATION_TABLES}
@@ -160,7 +169,7 @@ def _citations_by_value(table: Table, kind: str) -> Table:
 
 
 def values_in(layers: Sequence[Layer]) -> dict[str, Any]:
-    """The values of a stack of layers, by dotted key. Unlike `merge`, this drops no citation."""
+    """The values of a stack of layers, by dotted key, with the citations as they are written."""
     table: Table = {}
     for layer in layers:
         table = overlay(table, layer.table)

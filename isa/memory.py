@@ -26,6 +26,7 @@ class Memory:
     written: set[int] = field(default_factory=set[int])
     """The addresses that the program defines; the others only hold filler."""
     filler: int = 0
+    """The word at each address that the program does not define."""
 
     def read(self, address: int, count: int) -> int:
         """The value that `count` words hold together, the low word first."""

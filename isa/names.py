@@ -41,13 +41,17 @@ class DebugName(NamedTuple):
     name: str
     """The name of a single value, such as `R0.X`."""
     origin: Origin
-    """The assignment's line. For an argument, the call; where paths meet, the loop or the `if`."""
+    """The line that gave the name its value.
+
+    That is the assignment; for an argument it is the call, and for a value that comes from several
+    paths it is the loop or the `if`.
+    """
     place: Location | int
     """The location of the value; or the value itself, for a constant, which needs none."""
     encoding: Literal["plain", "montgomery"] = "plain"
     when: When = "after"
     modulus: int | None = None
-    """The modulus, if the place holds a residue in Montgomery form and no element of the field."""
+    """The modulus m, if the place holds a `mod[m]` value in Montgomery form; otherwise None."""
 
 
 def place_name(target: Description, location: Location) -> str:
@@ -64,6 +68,9 @@ def names_text(names: Sequence[DebugName], target: Description, here: Origin | N
     """Formats names as in `before A2/R = xDBL.P.X:21; B3/R = xDBL.AA:9`.
 
     A name's file is left out if it is that of `here`, the origin of the instruction.
+
+    In that example, slot A2 holds `P.X` of the formula `xDBL` before the instruction runs. The `/R`
+    marks Montgomery form, and 21 is the line that gave the name its value.
     """
     clauses: list[str] = []
     for place, sharing in groupby(names, lambda name: _place_text(name, target)):
@@ -94,7 +101,7 @@ def _name_text(name: DebugName, here: Origin | None) -> str:
 def with_names(
     line: str, names: Sequence[DebugName], target: Description, here: Origin | None
 ) -> str:
-    """An instruction's line with its names, to the right of all that is meant to be read."""
+    """An instruction's line with the comment of its names, far to the right and out of the way."""
     return f"{line:<63} {MARKER}{names_text(names, target, here)}" if names else line
 
 

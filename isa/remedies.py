@@ -1,4 +1,7 @@
-"""Refuses a field that does not fit its target. Each remedy in the hint has been tried."""
+"""Refuses a field that does not fit its target, with a hint on what to do about it.
+
+An override or another target is suggested only after loading it has shown that it takes the field.
+"""
 
 from math import ceil
 

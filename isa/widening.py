@@ -1,8 +1,8 @@
-"""Derives a target's latencies when its elements change width and its user has not given new ones.
+"""Estimates a target's latencies when the user changes the element width and gives no new ones.
 
-It takes the layers before and after the change, and gives one more layer, in which each value cites
-its rule under `assumed`. A latency is scaled as a whole, as if it had no fixed part, and so errs on
-the slow side.
+`derived_layer` takes the layers before and after the change, and gives one more layer. Each value
+in that layer has a citation under `assumed`, which says how it was derived. A latency is scaled as
+a whole, as if it had no fixed overhead, and so errs on the slow side.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,7 @@ _ELEMENT, _WORD = "data.element_bits", "data.word_bits"
 _PASS = "a pass grows with the words of an element"
 _PRODUCT = "a product grows with the square of the words of an element"
 _TURNS = "a product takes a turn for each digit of an element"
+"""The wording of the three rules. A pass is an operation that goes over an element once."""
 
 
 class _Scaling(NamedTuple):
@@ -75,9 +76,9 @@ def _is_positive(value: object) -> bool:
 
 
 def _growth(before: Table, after: Table) -> Fraction:
-    """The factor by which an element's words grow, or its bits if that is more.
+    """The factor by which an element grows: in words, or in bits if that factor is greater.
 
-    It is at least 1, since nothing is assumed to get faster.
+    The factor is at least 1, since nothing is assumed to get faster.
     """
     bits = Fraction(after[_ELEMENT], before[_ELEMENT])
     words = bits
@@ -87,7 +88,10 @@ def _growth(before: Table, after: Table) -> Fraction:
 
 
 def _kummer_scalings(before: Table, after: Table) -> Iterator[_Scaling]:
-    """The factors for Kummer's latencies. A product takes more turns, each as long as before."""
+    """The factors for a Kummer machine's latencies.
+
+    The threads of its multiplier take turns. A wider product needs more turns of the same length.
+    """
     growth = _growth(before, after)
     for name in ("addsub", "addsub_interval", "cswap", "cswap_interval"):
         yield _Scaling(f"cycles.{name}", growth, _PASS)
@@ -101,7 +105,11 @@ def _kummer_scalings(before: Table, after: Table) -> Iterator[_Scaling]:
 def _sequential_scalings(
     target: SequentialTarget, values: Table, growth: Fraction
 ) -> Iterator[_Scaling]:
-    """The factor for each latency, by what the instructions that pay it do."""
+    """The factor for each latency among `values`, by what the instructions with that latency do.
+
+    A product grows with the square of `growth`, any other work on an element with `growth` itself,
+    and the rest, such as a jump, not at all.
+    """
     for key in values:
         names = _instructions_timed_by(key, target)
         if names is None:
@@ -141,7 +149,10 @@ def _touches_element(opcode: Opcode) -> bool:
 
 
 def _bit_for_upper_words(target: SequentialTarget) -> str | None:
-    """The lowest spare bit of a reduction command, if products have outgrown its fields."""
+    """The bit of a reduction command to use as its `upper` field; None if none is needed or free.
+
+    The field is needed once a product has more words than the fields `i` and `ii` can number.
+    """
     if target.alu != "solinas" or target.reduction is None or "upper" in target.command_fields:
         return None
     fields = target.command_fields

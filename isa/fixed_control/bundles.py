@@ -1,4 +1,10 @@
-"""How a core under a fixed controller issues a word: what it holds, and for how long it stays."""
+"""How a core under a fixed controller issues a word: its instructions, and its cycles.
+
+The target's `bundles.stalls` lists the starts that may stall the core. A word that has such a start
+and no other control bit *stalls*: it takes the number of cycles in that list. A word that has such
+a start and other control bits too is *mixed*. A mixed word does not stall, but with
+`bundles.mixed_repeats_next` it makes the core issue the next word twice.
+"""
 
 from enum import Enum, auto
 from functools import cached_property
@@ -11,20 +17,22 @@ from .sections import Bundles
 
 
 class Stall(Enum):
-    """What the last word means for the next."""
+    """How the previous word affects the issue of the next word."""
 
     NONE = auto()
     STALLED = auto()
-    """The last word stalled, so the next does not."""
+    """The previous word stalled, so the next word does not, whatever it holds."""
     MIXED = auto()
-    """The last word could have stalled but had other control bits, so the next is issued twice."""
+    """The previous word was mixed, so the next word is issued twice."""
 
 
 class Stay(NamedTuple):
-    """The cycles of each time that a word is issued, and the state after the last."""
+    """How long one word stays in the core."""
 
     cycles: tuple[int, ...]
+    """The cycles of each issue of the word: one number, or two if the word is issued twice."""
     stall: Stall
+    """The effect of this word on the next."""
 
 
 class Issuing:
@@ -53,17 +61,25 @@ class Issuing:
 
     @cached_property
     def late_mask(self) -> int:
-        """The bits that a unit takes from the cycle after its start."""
+        """The bits of the late fields, which a unit reads one cycle after it is started."""
         return self.mask_of(self.rules.late_fields)
 
     def as_taken(self, word: int, cycles: int, next_word: int) -> int:
-        """The word as a unit sees it. After a word of one cycle, the late fields are the next's."""
+        """The word as a unit sees it, given the `cycles` that the word lasts.
+
+        If the word lasts only one cycle, `next_word` has replaced it by the time that the unit
+        reads the late fields. Those fields then come from `next_word`.
+        """
         if cycles > 1:
             return word
         return (word & ~self.late_mask) | (next_word & self.late_mask)
 
     def stay(self, word: int, opcodes: list[Opcode], stall: Stall, cycles: int) -> Stay:
-        """How a word is issued, after one that left `stall`. Without a stall it takes `cycles`."""
+        """How long a word stays in the core, and how it affects the next word.
+
+        `opcodes` are those in the word, `stall` is the effect of the previous word, and `cycles` is
+        the word's time if it does not stall.
+        """
         if stall is Stall.STALLED:
             return Stay((cycles,), Stall.NONE)
         if stall is Stall.MIXED:

@@ -125,6 +125,8 @@ def _check_ending(target: FixedControlTarget) -> None:
     ending = target.controller.ending
     fields = [*ending.cleared, *ending.unknown]
     _require_known(fields, target.word_fields, "field", "controller.ending")
+    # The controller runs ahead of the core: it acts on the end of a routine up to this many cycles
+    # early. So the routine must be that long, and no interlock may delay its last words.
     lead = max(ending.cycles, target.key.acts_early if target.key else 0)
     if lead and any(unit.interlocked for unit in target.units.values()):
         message = "a controller that runs ahead cannot wait for an interlock"

@@ -23,7 +23,10 @@ from .sections import (
 )
 
 KEPT = "kept"
-"""The place of a port that stays inside the core between commands, wherever the ROM likes."""
+"""The place of a port whose value stays inside the core, for a later command to read.
+
+The host never touches such a value, so the compiler chooses its slot.
+"""
 
 
 class Visit(NamedTuple):
@@ -106,7 +109,10 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
 
     @cached_property
     def swapped(self) -> dict[Slot, Slot]:
-        """The slot that each address names while the key's bit is 1, where that is another."""
+        """The partner of each slot that the key swaps.
+
+        While the key's bit is 1, an operand that names such a slot gets the partner instead.
+        """
         partners: dict[Slot, Slot] = {}
         if self.key is None:
             return partners
@@ -119,7 +125,10 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
         return partners
 
     def key_position(self, rounds_before: int) -> int:
-        """The key's bit for a round. The register rotates, so round -1 has the last bit."""
+        """The position of the key's bit for the round that follows `rounds_before` others.
+
+        The register rotates, so -1 gives the bit that a full turn takes last.
+        """
         assert self.key
         if self.key.first == "top":
             return (-1 - rounds_before) % self.key.bits
@@ -132,7 +141,7 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
         return sum(visit.rounds for visit in visits if visit.routine == self.key.acts_in)
 
     def key_place(self, bits: int) -> Location:
-        """The place of a scalar in the key register, such that the first rounds take its bits."""
+        """The place of a scalar of that many bits: the key register's end that is read first."""
         assert self.key
         return Location(KEY, self.key.bits - bits if self.key.first == "top" else 0, bits)
 
@@ -190,7 +199,7 @@ class FixedControlTarget(SequentialTarget, frozen=True, kw_only=True, dict=True)
         return ports.get(name)
 
     def general_slot(self, name: str, key: str) -> Slot:
-        """The slot that the description names at `key`. Raises `Conflict` unless it is free."""
+        """The slot of that name. Raises `Conflict` at `key` unless programs may use the slot."""
         slot = self.slot_named(name)
         if slot is None or slot not in self.general_slots:
             hint = f"name one such as {self.general_slots[-1]}"

@@ -1,7 +1,11 @@
-"""Unfolds a command into what each of its words does, and when.
+"""Works out the timeline of a command: what each of its words does, and when.
 
-Nothing of this depends on data, so one timeline serves every job. The simulator and the validator
-run its actions, on numbers and on terms. The rounds of a loop share their `Pass`.
+A timeline is a list of `Leg`s, one for each run of a routine. Each leg has a `Pass`, which has a
+`Tick` for each word that is issued. Runs that have the same surroundings and begin in the same
+state share one `Pass`, as most rounds of a loop do.
+
+A timeline does not depend on data, so it serves every job. The simulator carries out its actions on
+numbers, and the validator on symbolic terms.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,7 +28,10 @@ class Tick(NamedTuple):
     """The cycles of the word, with any stall, and with the controller's delay before it."""
     actions: tuple[Action, ...] = ()
     key_round: int | None = None
-    """The round whose key bit swaps the word's slots: 0 for this, 1 for the next, None for none."""
+    """Which key bit decides whether the word's slots are swapped, as an offset from `Leg.round`.
+
+    0 is that round's bit, 1 is the next round's, and None means that the key swaps none of them.
+    """
     reads_host: bool = False
     """Whether the word uses a field that the host drives. The actions take that field to be 0."""
     fault: str = ""
@@ -32,7 +39,7 @@ class Tick(NamedTuple):
 
 
 class _State(NamedTuple):
-    """What one pass leaves to the next."""
+    """The state of the units and of the stall logic, which one pass leaves to the next."""
 
     timing: PipelineState
     stall: Stall
@@ -55,10 +62,11 @@ class Leg(NamedTuple):
     """The number of the latest round that has taken a key bit; -1 before the first."""
     is_loop: bool
     takes_key: bool
+    """Whether this pass takes the key's next bit."""
 
 
 class _Context(NamedTuple):
-    """What a pass must know of its surroundings."""
+    """All that a pass depends on beside its `_State`. Passes are cached by these two."""
 
     routine: str
     delay: int
@@ -70,6 +78,8 @@ class _Context(NamedTuple):
 
 
 class _Issued(NamedTuple):
+    """One issue of a word, before the units' timing has been applied to it."""
+
     address: int
     word: int
     cycles: int
@@ -95,7 +105,7 @@ class Timelines:
         self._pass = cache(self._pass)
 
     def of(self, command: str) -> list[Leg]:
-        """The passes of a command, in order. If a word breaks a rule, the last ends with it."""
+        """The legs of a command, in order. If a word breaks a rule, the list ends at that word."""
         target = self._target
         visits = [visit for visit in target.route_of(command) for _ in range(visit.rounds)]
         state = _State(target.pipeline.settled, Stall.NONE)
@@ -121,6 +131,7 @@ class Timelines:
         return self._target.key is not None and routine == self._target.key.acts_in
 
     def _pass(self, context: _Context, state: _State) -> Pass:
+        """Runs a routine once from `state`: finds the issues of its words, then what each does."""
         issued, stall, broken = self._issues(context, state.stall)
         timing = self._target.pipeline.later(state.timing, context.delay)
         following = [*(each.word for each in issued[1:]), self._word_after(context)]
@@ -196,7 +207,9 @@ class Timelines:
     def _key_round(self, context: _Context, left: int) -> int | None:
         """The `key_round` of a word that begins `left` cycles before the end of its pass.
 
-        The controller runs ahead of the core, so in the last cycles the next routine decides.
+        The controller runs ahead of the core. So in the last `acts_early` cycles of a pass, slots
+        are swapped only if the next routine takes the key; and in the last `changes_early` cycles,
+        the next round's bit applies already.
         """
         key = self._target.key
         assert key

@@ -52,10 +52,14 @@ def operation_name(kind: UnitKind, modes: tuple[UnitMode, ...]) -> str:
 def swapped(
     version: SwapVersion, is_cs1: bool, bit: int, previous_bit: int, pairs: Sequence[Sequence[V]]
 ) -> Sequence[Sequence[V]]:
-    """The pair that CSWAP gives back to each cluster, for the pair of operands from each.
+    """CSWAP's two results for each cluster, given the two operands of each cluster in `pairs`.
 
-    V1 swaps one pair by the key's bit, and V2 by the XOR of that bit with the previous one. V3
-    swaps the pairs of two clusters, and in mode CS0 then gives both the second value of the first.
+    V1 exchanges its two operands if the key's bit is 1, and V2 if that bit differs from the
+    previous bit. V3 takes (A, B) from cluster 0 and (C, D) from cluster 1, and has two modes:
+
+        bit   CS0              CS1
+        0     (A, B), (C, B)   (A, B), (C, D)
+        1     (C, D), (A, D)   (C, D), (A, B)
     """
     if version != "v3":
         ((a, b),) = pairs

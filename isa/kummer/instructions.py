@@ -36,7 +36,13 @@ class Unit(NamedTuple):
 
 
 class UnitMode(StrEnum):
-    """What the mode field may say. Without these, AddSub adds, V3 does CS0, and a jump is taken."""
+    """The options that an instruction's mode field can switch on.
+
+    - SUB: AddSub subtracts. Otherwise it adds.
+    - CS1: CSWAP V3 works in mode CS1. Otherwise it works in CS0; see `arithmetic.swapped`.
+    - ADVANCE: after this swap, CSWAP goes on to the key's next bit.
+    - UNLESS_DONE: a JUMP is not taken once all the key's bits are used. Otherwise it always is.
+    """
 
     SUB = "sub"
     CS1 = "cs1"
@@ -45,7 +51,7 @@ class UnitMode(StrEnum):
 
 
 class KummerForm(NamedTuple):
-    """An instruction without its numbers."""
+    """An instruction without its numeric operands, such as `READ addsub0, sub`."""
 
     opcode: KummerOpcode
     unit: Unit | None = None

@@ -33,6 +33,7 @@ class Units(Section, frozen=True):
     addsub: Count
     mult: Count
     threads: Count
+    """How many products each Mult works on at once. The threads take turns on its datapath."""
     cswap: SwapVersion
 
 
@@ -55,12 +56,16 @@ class KummerOpcodes(Section, frozen=True):
 
 
 class UnitCodes(Section, frozen=True):
+    """The value of the `unit` field for each unit. A list may be longer than the machine needs."""
+
     addsub: list[Natural]
     mult: list[Natural]
     cswap: Natural
 
 
 class Modes(Section, frozen=True):
+    """The values of the `mode` field: for each `UnitMode`, and for its opposite."""
+
     add: Natural
     sub: Natural
     hold: Natural
@@ -72,7 +77,10 @@ class Modes(Section, frozen=True):
 
 
 class Cycles(Section, frozen=True):
-    """The units' timing. A latency runs from the start of a READ to the start of its WRITE."""
+    """The units' timing. A latency runs from the start of a READ to the start of its WRITE.
+
+    An interval is the least time from one READ of a unit to the next.
+    """
 
     addsub: Duration
     addsub_interval: Duration
@@ -80,5 +88,7 @@ class Cycles(Section, frozen=True):
     cswap_interval: Duration
     mult: Duration
     mult_slot: Annotated[int, Meta(ge=1, le=32)]
+    """The cycles of one thread's turn in a Mult. A product can start only at a multiple of this."""
     mult_passes: Annotated[int, Meta(ge=1, le=64)]
+    """The number of turns of its thread that a product needs."""
     jump: Duration

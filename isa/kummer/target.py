@@ -187,7 +187,7 @@ class KummerTarget(Description, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def _forms(self) -> dict[str, KummerForm]:
-        """Every form that the machine has, by its title."""
+        """Every form that the machine has, by the name that `_title` gives it."""
         return {_title(form): form for opcode in KummerOpcode for form in self._forms_of(opcode)}
 
     def _forms_of(self, opcode: KummerOpcode) -> Iterator[KummerForm]:

@@ -38,7 +38,9 @@ class Command(NamedTuple):
     source: int
     destination: int = ACCUMULATOR
     tests: bool = False
+    """Whether the command sets the flag; see `flag_of`."""
     stops: bool = False
+    """Whether the run ends with this command."""
 
     @property
     def reads(self) -> list[int]:
@@ -66,7 +68,12 @@ class Command(NamedTuple):
 
 
 class Representation(Protocol):
-    """How elements are held: each bit is the lowest of `lane_bits`, and the others are 0."""
+    """How a simulator holds an element of GF(2^m) in an integer.
+
+    Bit i of the element is bit `i * lane_bits` of the integer, and all other bits are 0. With such
+    gaps, an ordinary integer product can do the work of a carry-less one. `spread` converts an
+    element to this form, and `gather` converts it back.
+    """
 
     bits: int
     lane_bits: int
@@ -117,5 +124,8 @@ def operation(opcode: CommandOpcode, form: Representation) -> Callable[[int, int
 
 
 def flag_of(opcode: CommandOpcode, accumulator: int, source: int, result: int) -> int:
-    """The flag that a command with `test` sets, in any representation."""
+    """The flag that a command with `test` sets: SUB's borrow, or else whether the result is not 0.
+
+    The values may be in any `Representation`.
+    """
     return int(accumulator < source if opcode is CommandOpcode.SUB else result != 0)

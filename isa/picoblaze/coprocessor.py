@@ -31,6 +31,7 @@ class DatapathSection(Section, frozen=True):
     polynomial: Annotated[tuple[Annotated[int, Meta(ge=0, le=1 << 16)], ...], Meta(min_length=1)]
     """The exponents of the terms of the field's polynomial."""
     digit: Annotated[int, Meta(ge=1, le=82)]
+    """The bits of a factor that the digit-serial multiplier takes in each cycle."""
     registers: Annotated[int, Meta(ge=2)]
     subtract_cycles: Annotated[int, Meta(ge=1, le=256)]
 
@@ -57,6 +58,8 @@ class CommandOpcodes(Section, frozen=True):
 
 
 class BusSection(Section, frozen=True):
+    """The timing of the bus between the host and the coprocessor."""
+
     transfer_cycles: Positive
     transfers: Positive
     """The transfers that one operand takes."""
@@ -111,7 +114,7 @@ class CoprocessorTarget(PicoblazeTarget, frozen=True, kw_only=True, dict=True):
         return f"works in its own GF(2^{self.slot_bits}), and no other field"
 
     def latency(self, opcode: CommandOpcode) -> int:
-        """The cycles from a command's strobe to the first in which another may have its own."""
+        """The least cycles from the write strobe of this command to that of the next."""
         if opcode is CommandOpcode.MUL:
             return ceil(self.slot_bits / self.datapath.digit)
         return self.datapath.subtract_cycles if opcode is CommandOpcode.SUB else 1

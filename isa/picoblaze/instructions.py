@@ -51,14 +51,14 @@ CONDITIONS = (Keyword.Z, Keyword.NZ, Keyword.C, Keyword.NC)
 
 
 class PicoblazeForm(NamedTuple):
-    """An instruction without its numbers."""
+    """An instruction without values for its operands, such as `LOAD sX, kk`."""
 
     mnemonic: str
     keyword: Keyword | None = None
     roles: tuple[OperandField, ...] = ()
 
     def formatted(self, *operands: str) -> str:
-        """The instruction as PSM writes it, with these operands."""
+        """The instruction with these operands, in the syntax of PicoBlaze assembly (PSM)."""
         parts = [self.keyword, *operands] if self.keyword else operands
         return f"{self.mnemonic} {', '.join(parts)}".rstrip()
 
@@ -83,7 +83,7 @@ def _operand_text(role: OperandField, value: int) -> str:
 
 
 _COLUMNS: dict[Controller, int] = {"kcpsm3": 0, "kcpsm6": 1}
-"""The column of each controller in the tables below. None there is an instruction that it lacks."""
+"""Each controller's index in the pairs of the tables below. None marks a missing instruction."""
 
 # Bits 17:12 of the form with a constant. The form with a register differs in bit 12.
 _TWO_OPERANDS = {
@@ -111,14 +111,17 @@ _ADDRESSED = {
     "FETCH": OperandField.CELL,
     "STORE": OperandField.CELL,
 }
+"""The instructions whose second operand is an address, of a port or of a scratchpad byte."""
 
 SHIFTS = {"SLA": 0, "RL": 2, "SLX": 4, "SL0": 6, "SL1": 7}
 SHIFTS |= {"SRA": 8, "SRX": 0xA, "RR": 0xC, "SR0": 0xE, "SR1": 0xF}
 """The low bits of each shift's word. Bit 3 is set for a right shift; the others choose the bit
 that comes in."""
 _SHIFT_WORDS = (0x20000, 0x14000)
+"""The bits that the words of all shifts share, on each controller."""
 
-# On each controller: the word that always branches, the one for Z, and the step to NZ, C and NC.
+# For each controller: the word of the unconditional form, the word of the form with the condition
+# Z, and the number to add to get from Z to NZ, from NZ to C, and from C to NC.
 _BRANCHES = {
     "JUMP": ((0x34000, 0x35000, 0x400), (0x22000, 0x32000, 0x4000)),
     "CALL": ((0x30000, 0x31000, 0x400), (0x20000, 0x30000, 0x4000)),

@@ -13,7 +13,10 @@ _ONLY_FLAGS = ("TEST", "TESTCY", "COMPARE", "COMPARECY")
 
 
 class PicoblazeActions(Protocol):
-    """What an instruction can ask of a controller, which is about to go on with the next word."""
+    """What an instruction can ask of a controller, whose program counter names the next word.
+
+    `resume` returns from a call. `jump`, `call` and `resume` act only if their `condition` is 1.
+    """
 
     controller: Controller
     hwbuild: int
@@ -81,6 +84,8 @@ def execute(instruction: PicoblazeInstruction, machine: PicoblazeActions) -> Non
             machine.select_bank(int(keyword is Keyword.B))
         case _:
             result, machine.carry = _calculate(mnemonic, machine, *values)
+            # On KCPSM6, an instruction with carry sets the zero flag only if the flag was set
+            # already, so that the flag speaks for a whole number of several bytes.
             is_chained = mnemonic.endswith("CY") and machine.controller == "kcpsm6"
             is_zero = machine.is_zero(result)
             machine.zero = is_zero & machine.zero if is_chained else is_zero

@@ -99,7 +99,7 @@ class PicoblazeTarget(Description, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def _forms(self) -> dict[int, dict[int, PicoblazeForm]]:
-        """The forms, by the mask of their bits that are no operand, and then by those bits."""
+        """The forms, by the mask of their non-operand bits, and then by those bits' values."""
         forms: dict[int, dict[int, PicoblazeForm]] = {}
         for form, pattern in self.patterns.items():
             operands = sum(self._mask(role) for role in form.roles)

@@ -1,4 +1,8 @@
-"""The comments in which a PSM source holds what Xilinx's language cannot say."""
+"""Formats the special comments that ucurve adds to PicoBlaze assembly (PSM).
+
+Xilinx's language has no ports, no source lines and no second controller. So these are written as
+comments, which ucurve's assembler reads and other assemblers ignore.
+"""
 
 from ..origin import Origin, quoted
 
@@ -18,7 +22,10 @@ def declaration_line(directive: str) -> str:
 
 
 def second_line(line: str) -> str:
-    """A line of the second controller's program, as a comment. Its indent keeps its columns."""
+    """A line of the second controller's program, as a comment.
+
+    The prefix takes the place of the line's leading blanks, so that the columns stay aligned.
+    """
     if not line or line.startswith(DECLARATION):
         return line
     return f"{SECOND} {line.removeprefix(' ' * (len(SECOND) + 1))}"

@@ -7,4 +7,7 @@ the one definition that the assembler, the simulator, the compiler and the valid
 Read `tables.py` and `target.py` first. `meaning.py` turns `does` into the expressions of
 `expressions.py`, and `words.py` encodes the instructions. `alu.py` has the field arithmetic that
 `does` may call, and `pipeline.py` the timing of functional units.
+
+A *start* is an instruction that starts a functional unit, and a *store* is one that saves a unit's
+result in a slot. docs/targets/files.md describes the keys of the target file.
 """

@@ -1,4 +1,11 @@
-"""The field arithmetic that `does` calls by `sum`, `difference` and `product`, bit for bit."""
+"""Bit-exact models of the ALU operations that a `does` calls `sum`, `difference` and `product`.
+
+A target has one of three ALUs. An `ideal` ALU simply computes in the field. A `solinas` or a
+`montgomery` ALU reads its *set-up*, the modulus and the constants for reduction, from data memory,
+and computes wrong results if that set-up is wrong.
+
+In this module a *unit* is a `ModularAlu`, and not one of the functional units of `pipeline.py`.
+"""
 
 import operator
 from collections.abc import Callable
@@ -27,11 +34,11 @@ NAMED_PRIMES = {
 
 
 class Alu:
-    """The arithmetic of a core whose data memory is seen through `read`.
+    """The arithmetic of a core. `read` gives the value in a slot, or None if it was never written.
 
-    An ideal ALU works in `field`. The others read their modulus and tables from memory when they
-    are first used, so an `Alu` must be replaced when those change. In GF(p), `number` gives the
-    results their type.
+    An ideal ALU works in `field`. The other kinds read their set-up when it is first needed, and
+    keep it, so an `Alu` must be replaced when those slots change. `number` converts the constants
+    of GF(p), so that a caller can compute with GMP's integers.
     """
 
     def __init__(
@@ -59,7 +66,11 @@ class Alu:
         return Alu(target, field, lambda slot: data[slot.number])
 
     def unit(self, instruction: Instruction | None = None) -> "ModularAlu":
-        """The ALU as this instruction finds it: which banks set it up depends on the operands."""
+        """The ALU with the set-up that this instruction reads.
+
+        Each bank has a copy of the set-up, and the instruction's operands decide which copies are
+        read; see `setup_banks`.
+        """
         banks = setup_banks(self.target, instruction)
         if banks not in self._units:
             self._units[banks] = ModularAlu(self, *banks)
@@ -71,13 +82,14 @@ class Alu:
 
 
 class ModularAlu:
-    """The ALU with one modulus, as it reads its set-up from two banks.
+    """The ALU with one modulus, which it reads from `modulus_bank`; its tables are in `table_bank`.
 
     `sum`, `difference` and `product` are closures that are made once, since they are in the
     simulator's inner loop.
     """
 
     _inverse_area = "inverse"
+    """The area of data memory that holds -1/modulus, for a Montgomery product."""
 
     def __init__(self, alu: Alu, modulus_bank: str, table_bank: str) -> None:
         self._alu = alu
@@ -88,7 +100,7 @@ class ModularAlu:
         self._others: dict[int, ModularAlu] = {}
 
     def modulo(self, modulus: int) -> "ModularAlu":
-        """The unit for the third argument of `sum`, `difference` or `product`."""
+        """The unit that works modulo this number, for a `does` such as `sum(a, b, m)`."""
         if modulus not in self._others:
             self._others[modulus] = self._unit_for(int(modulus))
         return self._others[modulus]
@@ -112,7 +124,7 @@ class ModularAlu:
         return values
 
     def cycles(self, opcode: Opcode) -> int:
-        """The cycles of an opcode in this field, with the dispatch."""
+        """The cycles of an opcode in this field, including the `cycles.dispatch` of every word."""
         cost, dispatch = opcode.cycles, self._target.dispatch_cycles
         if isinstance(cost, int):
             return dispatch + cost
@@ -140,14 +152,14 @@ class ModularAlu:
 
     @cached_property
     def size(self) -> int:
-        """What `p` stands for."""
+        """The value of `p` in a `does`: the number of the field's elements."""
         if self.field.size == 0:
             raise Fault("the modulus is 0")
         return self._alu.number(self.field.size)
 
     @cached_property
     def second_modulus(self) -> int:
-        """What `p2` stands for."""
+        """The value of `p2` in a `does`, as data memory holds it."""
         return self._alu.number(self._setting("second_modulus", self._modulus_bank))
 
     @cached_property
@@ -190,6 +202,7 @@ class ModularAlu:
         return lambda a, b: a * b * unscale % p
 
     def _solinas_product(self) -> Operation:
+        """The product of a `solinas` ALU: by the stored table, or by `%` where that is equal."""
         p, table, word_bits = self.field.modulus, self._table, self._target.data_word_bits
         add, mask = self.sum, self._mask
 
@@ -212,6 +225,11 @@ class ModularAlu:
         return product
 
     def _montgomery_product(self) -> Operation:
+        """The product of a `montgomery` ALU.
+
+        If the stored inverse suits the modulus, a faster method gives the same bits. Otherwise the
+        datapath is followed word by word, to give the same wrong result as the hardware.
+        """
         target, field = self._target, self.field
         inverse = self._setting(self._inverse_area, self._table_bank) % (1 << target.data_word_bits)
         is_standard = (
@@ -238,7 +256,7 @@ class ModularAlu:
 
     @cached_property
     def _table(self) -> solinas.Table:
-        """The table of fast reduction, as data memory holds it, right or wrong."""
+        """The table of fast reduction as data memory holds it, even if that table is wrong."""
         target, bits, bank = self._target, self._target.data_word_bits, self._table_bank
         stored = [self._alu.read(Slot(bank, number)) for number in target.areas["corrections"]]
         pairs = zip(solinas.leftovers(target), stored, strict=True)

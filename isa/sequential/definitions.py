@@ -20,17 +20,18 @@ NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,39}")
 RESERVED = (FIELD_SIZE, "p2", "width")
 """The names that every `does` may read, and that no operand or register can have."""
 REDUCED_FACTORS = {"ideal": 0, "montgomery": 1, "solinas": 2}
-"""How many operands of a product each ALU needs below the modulus."""
+"""For each kind of ALU, how many of a product's two factors must be below the modulus."""
 
 
 class _Context(NamedTuple):
     """All that the meaning of an instruction's text depends on, in a form that a cache can hash."""
 
     stores: tuple[tuple[str, int], ...]
-    """The slots, registers and units, each with its width."""
+    """The names that a `does` may assign, with their widths: slot operands, registers and units."""
     immediates: tuple[tuple[str, int], ...]
     """The immediate operands, each with its width."""
     moduli: tuple[tuple[str, Expression], ...]
+    """The expressions that `p`, and `p2` if there is one, stand for."""
     slot_bits: int
     alu: str
 
@@ -70,7 +71,11 @@ def _context(
 def _exact_meaning(
     definition: Definition, meaning: Meaning, key: str, context: _Context
 ) -> Meaning:
-    """What the hardware does: `exactly` in place of `does`, and `beyond` outside the domain."""
+    """The meaning that the hardware really has, which the simulator follows.
+
+    The text of `exactly`, if there is one, replaces `does`. The text of `beyond`, if there is one,
+    gives the results for operands outside `meaning.domain`, of which `does` promises nothing.
+    """
 
     def variant(part: str, text: str) -> Meaning:
         other = _meaning(key, part, text, definition.requires, context)
@@ -182,7 +187,7 @@ def _check_uses(
 
 
 def _outline(meaning: Meaning) -> object:
-    """What a meaning reads, writes and does to control: all but the values that it computes."""
+    """What a meaning reads and writes, and how it jumps. `exactly` and `beyond` must keep these."""
     results = meaning.results.keys() - {LEGAL}
     return set(meaning.reads), results, meaning.control, meaning.target
 

@@ -1,8 +1,16 @@
 """Proves that two expressions are equal for all values of their variables.
 
-The compiler uses this on rules, and the validator on what a few instructions compute together. The
-cheap arguments come first: the same tree, then the same polynomial. Z3 decides the rest. To Z3, a
-product in the field is uninterpreted: some element, the same one for the same polynomial.
+The compiler uses this to prove its rules for instruction selection, and the validator to recognise
+what a few instructions compute together. The steps, cheapest first, are:
+
+- The expressions are equal if they are the same tree, up to the order of commuting operands.
+- A one-bit variable splits the problem into two cases.
+- The expressions are equal if both are below a modulus, and are the same polynomial modulo it.
+- Z3 decides the rest.
+
+Z3 is not asked to multiply large unknowns. It sees each product as a fresh variable within the
+product's bounds, and products that expand to the same polynomial share that variable. So a proof by
+Z3 is sound, but a counterexample may be false.
 """
 
 from collections import Counter
@@ -29,7 +37,9 @@ from .expressions import (
 _WORK = 20_000_000
 """The limit on one query, in Z3's own units, which do not depend on the computer."""
 _MOST_TERMS = 500
+"""A subexpression whose polynomial has more terms than this is taken as one unknown."""
 _SMALL_QUOTIENT = 4
+"""A remainder is written with comparisons if at most this many quotients are possible."""
 
 Monomial = frozenset[tuple[Expression, int]]
 """Unknowns, each with its exponent."""
@@ -38,9 +48,14 @@ Polynomial = dict[Monomial, int]
 
 
 class RuleVerdict(NamedTuple):
+    """The result of `compare`. Without a proof and without a `suspect`, Z3 has given up."""
+
     is_proved: bool
     suspect: dict[str, int] | None = None
-    """Values on which the two may differ. The caller must try them: Z3 does not know products."""
+    """Z3's counterexample: a value for each variable, by name.
+
+    It may be false, since Z3 does not compute products. The caller must evaluate both sides on it.
+    """
 
 
 @lru_cache(maxsize=4096)
@@ -51,6 +66,7 @@ def compare(one: Expression, other: Expression, field: Field, radix: int) -> Rul
     if bit := next((each for each in variables_in([one, other]) if each.is_bit), None):
         return _compare_by_cases(one, other, bit.detail, field, radix)
     in_field = _Polynomials(field, radix)
+    # If a side is `x % m` with a constant m, the two are also compared as polynomials modulo m.
     rings = [in_field]
     for side in (one, other):
         if side.operator is WordOperator.REMAINDER and (modulus := side.operands[1].value):
@@ -77,9 +93,11 @@ def _compare_by_cases(
 
 
 class _Polynomials:
-    """Gives each expression a polynomial that it is congruent to, whose unknowns are expressions.
+    """Expands expressions into polynomials that are congruent to them in `ring`.
 
-    `radix` is None for a ring other than the ALU's field. The ALU's operations are then unknowns.
+    A subexpression that is no ring operation, such as a variable or a comparison, becomes an
+    unknown of the polynomial. `radix` is what the ALU divides its products by. It is None if `ring`
+    is not the ALU's field, and the ALU's operations are then unknowns too.
     """
 
     def __init__(self, ring: Field, radix: int | None) -> None:
@@ -142,7 +160,11 @@ class _Polynomials:
 
 
 class _Solver:
-    """One query to Z3, in integers if it can be, else in bit vectors too wide to overflow."""
+    """One query to Z3.
+
+    The query is in integers, unless an operation needs bit vectors. Those are then so wide that no
+    value overflows.
+    """
 
     def __init__(self, polynomials: _Polynomials) -> None:
         import z3  # slow to import, and most targets never need it
@@ -176,7 +198,7 @@ class _Solver:
         return RuleVerdict(False, suspect)
 
     def _needed(self, roots: list[Expression]) -> list[Expression]:
-        """The parts that Z3 sees: all but those that lie only inside an unknown."""
+        """The subexpressions that need a term: all but those that occur only inside an unknown."""
         parts = parts_of(roots)
         needed = set(roots)
         for part in reversed(parts):
@@ -185,7 +207,12 @@ class _Solver:
         return [part for part in parts if part in needed]
 
     def _name_of_unknown(self, part: Expression) -> Hashable | None:
-        """The key of the unknown that stands for a part; None if Z3 is to look into the part."""
+        """The identity of the Z3 variable that stands for a part; None if the part is translated.
+
+        Parts with equal identities have equal values, and share a variable. The identity of a
+        reduced product is its polynomial, that of an integer product is the set of its factors, and
+        any other unknown is its own identity.
+        """
         size = self._polynomials.size
         is_remainder = part.operator is WordOperator.REMAINDER and part.operands[1].value == size
         if part.operator is WordOperator.PRODUCT or (
@@ -208,7 +235,11 @@ class _Solver:
         )
 
     def _may_be_xor(self, operation: Expression) -> bool:
-        """Whether a sum or a difference may be that of GF(2^m), whose size is the only even one."""
+        """Whether a sum or a difference is that of GF(2^m), and so an XOR.
+
+        If the operation names a constant modulus, an even one means GF(2^m), since all others are
+        odd.
+        """
         if operation.detail.names_modulus and (modulus := operation.operands[2].value):
             return modulus % 2 == 0
         return self._is_binary
@@ -266,7 +297,11 @@ class _Solver:
         return a & (modulus - 1) if self._bits and modulus.bit_count() == 1 else a % modulus
 
     def _bounded_remainder(self, a: Any, b: Any, dividend: Expression, divisor: Expression) -> Any:
-        """The term for a % b, by comparisons if few quotients are possible, as Z3 prefers."""
+        """The term for a % b, where `a` and `b` are the terms for `dividend` and `divisor`.
+
+        If the bounds allow only a few quotients, the term chooses among them by comparisons, which
+        are easier for Z3 than a division.
+        """
         if (modulus := divisor.value) is None:
             return a % b
         quotients = range(dividend.low // modulus, dividend.high // modulus + 1)

@@ -75,14 +75,14 @@ ON_NUMBERS: dict[WordOperator, Callable[..., Any]] = {
 
 
 class Tolerance(NamedTuple):
-    """The condition for an ALU's operation to be the field's, and its bound otherwise."""
+    """How an operation of the ALU copes with operands that are not below the modulus."""
 
     reduced_operands: int
-    """How many of its operands must be below the modulus."""
+    """How many of the two operands must be below the modulus for the result to be the field's."""
     highest: int
-    """The greatest result if too few of them are."""
+    """The greatest result that the operation can give if too few operands are below the modulus."""
     names_modulus: bool = False
-    """Whether its third operand may be another modulus than the field's."""
+    """Whether the `does` names a modulus, as in `sum(a, b, m)`, which need not be the field's."""
 
 
 @dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
@@ -94,6 +94,7 @@ class Expression:
     detail: Any
     """A variable's name, or the `Tolerance` of an operation of the ALU."""
     low: int
+    """The least value that the expression can have. `high` is the greatest."""
     high: int
 
     @property
@@ -116,6 +117,7 @@ class Expression:
 
 
 _made: WeakValueDictionary[Hashable, Expression] = WeakValueDictionary()
+"""All expressions that are alive, by their fields, so that none is made twice."""
 
 
 def _interned(*parts: Any) -> Expression:

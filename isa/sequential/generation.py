@@ -13,7 +13,7 @@ FIELD_SIZE = "p"
 SECOND_MODULUS = "(second modulus)"
 """The variable that stands for `p2`, if the ALU reads that from data memory."""
 SET_UP = {FIELD_SIZE: "size", SECOND_MODULUS: "second_modulus"}
-"""The variables whose values come from the ALU's unit, each with its attribute there."""
+"""The variables whose values the ALU supplies, each with its attribute of `ModularAlu`."""
 
 _DEEPEST = 16
 """How deeply the blocks may nest, which Python limits. Deeper selections compute both arms."""
@@ -34,7 +34,11 @@ _TEMPLATES = {
 }
 
 Scope = tuple[tuple[Expression, int], ...]
-"""The selections around a statement, each with the number of the operand that it is in."""
+"""The branch of the generated code that a line stands in; () is the top level.
+
+Each item is a SELECT around the line, the outermost first, with the index of the operand that is
+being computed: 1 for the `if`, and 2 for the `else`.
+"""
 
 
 def function_of(
@@ -48,7 +52,7 @@ def function_of(
 
 
 def defined(parameters: Sequence[str], lines: Sequence[str], known: dict[str, Any]) -> Any:
-    """The function with that body, which may use the `known` names."""
+    """Compiles a function with these parameters and lines, whose global names are `known`."""
     body = "".join(f"\n    {line}" for line in lines)
     exec(f"def generated({', '.join(parameters)}):{body}", known)
     return known["generated"]
@@ -57,10 +61,11 @@ def defined(parameters: Sequence[str], lines: Sequence[str], known: dict[str, An
 def statements(
     roots: Sequence[Expression], variables: Mapping[str, str], unit: str, prefix: str
 ) -> tuple[list[str], list[str]]:
-    """The lines that compute the roots, and what the roots are called afterwards.
+    """The lines of Python that compute the roots, and the Python text of each root's value.
 
-    `variables` and `unit` are Python's names for them, and new names begin with `prefix`. What only
-    one arm of a selection needs is computed only if that arm is taken.
+    `variables` gives the Python text for each variable's name, and `unit` that for the
+    `ModularAlu`. New local names begin with `prefix`. A value that only one arm of a selection
+    needs is computed inside that arm.
     """
     parts = parts_of(roots)
     texts: dict[Expression, str] = {}
@@ -103,6 +108,7 @@ def _scopes(roots: Sequence[Expression], parts: Sequence[Expression]) -> dict[Ex
             if part.operator is WordOperator.SELECT and number > 0 and len(scope) < _DEEPEST:
                 scope = (*scope, (part, number))
             other = scopes.get(operand, scope)  # that of the uses so far
+            # The common prefix of the two scopes is the innermost scope that contains both.
             while scope != other[: len(scope)]:
                 scope = scope[:-1]
             scopes[operand] = scope

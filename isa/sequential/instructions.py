@@ -40,7 +40,7 @@ class Operand(NamedTuple):
     banks: str = ""
     """The banks that the operand can name, in the order of their codes."""
     values: range = range(0)
-    """What the field of an immediate or a target holds. A relative target is signed."""
+    """The numbers that an immediate or a jump target can be. A relative target may be negative."""
 
     @property
     def is_relative(self) -> bool:
@@ -66,7 +66,10 @@ class Opcode:
     stores: str = ""
     """The unit whose result the instruction stores, if any."""
     pairs: tuple[tuple["Opcode", "Opcode"], ...] = ()
-    """The start and the store on each unit, if this is a whole operation from `units.py`."""
+    """For an operation from `units.py`, the start and the store on each unit that has it.
+
+    It is empty for a real instruction.
+    """
 
     @property
     def unit(self) -> str:
@@ -83,7 +86,7 @@ class Opcode:
 
     @cached_property
     def sources(self) -> list[Operand]:
-        """The slots that are read. A result that also depends on its old value is one of them."""
+        """The slot operands that are read, including any that is also written."""
         slots = (each for each in self.operands if each.role is Role.SLOT)
         return [each for each in slots if each.name in self.meaning.reads]
 

@@ -38,9 +38,9 @@ def multiply(a: int, b: int, field: Field, inverse: int, target: SequentialTable
 def in_one_step(
     field: PrimeField, target: SequentialTables, number: Callable[[int], int] = int
 ) -> Callable[[int, int], int]:
-    """A faster product, with the bits that `multiply` gives if its `inverse` is right.
+    """A faster function for `multiply`, which gives the same bits if `inverse` suits the modulus.
 
-    The whole quotient is found at once, and not word by word.
+    The function finds the whole quotient at once, and not word by word.
     """
     bits = target.data.element_bits
     p, mask, inverse = map(number, (field.modulus, (1 << bits) - 1, inverse_word(field, bits)))

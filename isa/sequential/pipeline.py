@@ -1,10 +1,13 @@
 """The timing of functional units: when a start takes effect, and which result a store gets.
 
-This is a finite automaton, which takes a state and the opcodes of a word, and gives the next state.
-It knows no values. The simulator, the validator and the scheduler all step it.
+A *start* is an instruction that starts a unit, and a *store* is one that saves a unit's result.
+This module is a finite automaton, which takes a state and the opcodes of a word, and gives the next
+state. The automaton never sees data. The simulator, the validator and the scheduler all use it.
 
-A unit's results lie in cells that form a shift register: the cell with the unit's name holds the
-result of its latest start, and `name[1]` the one before.
+A pipelined unit may have several results under way. They are modelled as a shift register of
+*cells*, into which each start puts its result at once. For a unit `m0`, the cell `m0` holds the
+result of the latest start, `m0[1]` that of the start before, and so on; the index is the *depth*. A
+store reads the cell whose result the hardware would deliver in that cycle.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,8 +27,9 @@ class PipelineState(NamedTuple):
     """The state of all units before a word is issued."""
 
     ages: tuple[Ages, ...]
+    """The ages of the starts of each unit, in the order of the target's `units`."""
     started: frozenset[str] = frozenset()
-    """The units that the last word named in a start, where only a rising edge starts one."""
+    """The units for which the previous word had a start. Empty unless `starts_on_edge` is set."""
 
 
 class Issue(NamedTuple):
@@ -34,15 +38,19 @@ class Issue(NamedTuple):
     wait: int
     """The cycles for which an interlock holds the word back."""
     depths: tuple[int | None, ...]
-    """A number for each instruction: for a store, the cell that it reads; for a start, how many
-    results move on to make room. None is a start that has no effect."""
+    """A depth for each instruction of the word.
+
+    For a store, this is the depth of the cell that it reads. For a start, it is the number of
+    earlier results that shift one cell deeper, or None if the start has no effect. Otherwise it is
+    0.
+    """
     timing: PipelineState
     """The state before the next word."""
 
 
 @dataclass(frozen=True)
 class Action(Instruction):
-    """An instruction as it takes effect, with the cell of its unit that it works on."""
+    """An instruction of an issued word, with its depth from `Issue.depths`."""
 
     depth: int = 0
 
@@ -53,7 +61,10 @@ class Action(Instruction):
 
     @property
     def shifts(self) -> list[tuple[str, str]]:
-        """The copies that precede a start, in order, each as its destination and its source."""
+        """The copies between cells that make room for a start's result, as (destination, source).
+
+        They must be done in this order, and before the start.
+        """
         unit = self.opcode.starts
         if not unit:
             return []
@@ -78,8 +89,9 @@ def _under_way(unit: UnitTiming, ages: Ages) -> int:
 class Pipeline:
     """The automaton for a core's units.
 
-    With `starts_on_edge`, a start does nothing if the word before has one for the same unit. With
-    `is_cautious`, a unit counts as busy for its `spacing`, as the compiler must take it.
+    With `starts_on_edge`, a start does nothing if the previous word had a start for the same unit.
+    With `is_cautious`, starts must be a unit's `spacing` apart, where the hardware needs only its
+    `interval`. The compiler schedules with that stricter rule.
     """
 
     def __init__(
@@ -162,16 +174,18 @@ class Pipeline:
         return max(0, needed - ages[0]) if ages else 0
 
     def _started(self, name: str, ages: Ages) -> tuple[Ages, int]:
-        """The unit's ages after a start, and how many of its results move on."""
+        """The unit's ages after a start, and how many earlier results shift one cell deeper."""
         unit = self.units[name]
         if unit.interlocked:
             return (0,), 0
-        if ages and ages[0] < min(self.intervals[name], unit.latency):  # that start is abandoned
+        # A start that comes too soon replaces the previous start, whose result is lost.
+        if ages and ages[0] < min(self.intervals[name], unit.latency):
             return (0, *ages[1:]), 0
         if unit.result == "exact":
             ages = tuple(age for age in ages if age <= unit.latency)
             return (0, *ages), len(ages)
         under_way = tuple(age for age in ages if age < unit.latency)
+        # The latest finished result shifts too, since a store can still read it.
         return (0, *under_way), len(under_way) + 1
 
     def _delivered(self, store: Opcode, ages: Ages) -> int:

@@ -1,4 +1,7 @@
-"""The tables of a sequential core's target file. Its family's file gives what has no default."""
+"""The tables of a sequential core's target file; docs/targets/files.md describes every key.
+
+A field without a default here may still have one in the family's file, in `targets/families/`.
+"""
 
 from typing import Annotated, Literal
 
@@ -15,7 +18,11 @@ Cost = Natural | dict[str, Natural]
 """A number of cycles, or one for each kind of field."""
 Cycles = Annotated[int, Meta(ge=1, le=4096)]
 BankPattern = Annotated[str, Meta(pattern="^[A-Z-][A-Z]*$")]
-"""The bank of an instruction's result, or `-` if it has none, and then those of its sources."""
+"""A combination of banks: the result's, or `-` if there is no result, and then the sources'.
+
+"ABB" is a result in bank A and two sources in bank B. The lists of forbidden and allowed patterns
+are together called the *bank rule*.
+"""
 
 
 class ProgramSection(Section, frozen=True):
@@ -26,6 +33,7 @@ class ProgramSection(Section, frozen=True):
     parity: Literal["none", "even", "odd"]
     host_gives_length: bool
     word_price: Annotated[float, Meta(ge=0, le=0.01)]
+    """The share of the run time that one more word must save for `-O 2` to spend that word."""
 
 
 class DataSection(Section, frozen=True, kw_only=True):
@@ -47,8 +55,11 @@ class ArithmeticSection(Section, frozen=True):
 
 class Branches(Section, frozen=True):
     relative: list[str]
+    """The names of the operands that hold a signed distance, and not an address."""
     counted_from: Annotated[int, Meta(ge=0, le=8)]
+    """A distance counts from the branch's own address plus this number."""
     forbidden: list[Natural | Literal["last"]]
+    """The addresses that no jump may go to. "last" is the program's last word."""
 
 
 class Definition(Section, frozen=True, kw_only=True, omit_defaults=True):
@@ -57,23 +68,35 @@ class Definition(Section, frozen=True, kw_only=True, omit_defaults=True):
     opcode: Natural | Literal["none"] | None = None
     class_: str = field(name="class", default="")
     sets: dict[str, Natural] = {}
+    """Fixed values for other fields of the word, such as control bits."""
     operands: str = ""
     does: str
+    """The instruction's meaning, as statements of the `.uc` language."""
     requires: str = ""
+    """A condition that the operands must meet, such as "a < 2*p"."""
     exactly: str = ""
+    """What the hardware really does in place of `does`, if it has an erratum."""
     beyond: str = ""
+    """What the hardware does for operands of which `does` promises nothing."""
     cycles: Natural | str = 0
+    """The latency, or the name of an entry of the target's `cycles` table."""
     taken: Natural = 0
+    """The further cycles of a conditional branch that is taken."""
 
 
 class UnitTiming(Section, frozen=True, kw_only=True, omit_defaults=True):
     """A functional unit that one instruction starts, and whose result another stores."""
 
     latency: Cycles
+    """The cycles from a start to the first cycle in which its result can be stored."""
     interval: Cycles | UnsetType = UNSET
+    """The least cycles between two starts. The default is the latency."""
     spacing: Cycles | UnsetType = UNSET
+    """A longer interval, which only the compiler observes."""
     result: Literal["held", "exact"] = "held"
+    """A "held" result stays until the next is ready. An "exact" one lasts for one cycle."""
     interlocked: bool = False
+    """Whether the hardware makes a store wait for its result, and a start for the interval."""
 
 
 class MemoryMap(Section, frozen=True):
@@ -105,4 +128,5 @@ class CommandFields(Section, frozen=True):
 
 class Reduction(Section, frozen=True):
     lowest_correction: int
+    """The lowest leftover for which data memory holds a correction; see `solinas.py`."""
     fields: CommandFields

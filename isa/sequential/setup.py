@@ -9,10 +9,10 @@ from .tables import SequentialTables
 
 
 def setup_banks(target: SequentialTables, instruction: Instruction | None) -> tuple[str, str]:
-    """The bank from which the ALU reads its modulus, and that of its tables.
+    """The bank from which the ALU reads its modulus, and the bank from which it reads its tables.
 
-    The first is the bank that the instruction names least, and so has a port to spare. The second
-    is one that does not take the result.
+    The modulus comes from the bank that the instruction's operands use least, since that memory has
+    a port to spare. The tables come from a bank that the result does not go to.
     """
     banks = target.data.banks
     if target.alu == "ideal" or instruction is None:

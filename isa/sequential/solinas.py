@@ -1,8 +1,14 @@
 """Fast reduction (Solinas) as a table of commands that the ALU reads from data memory.
 
-With t = 2^32 and p = f(t) of degree m, the upper words of a product fold into the lower m
-through the rule for t^m. Each command adds up to two words of the product to an accumulator.
-What is left in it at the end picks a stored correction, and one modular addition finishes.
+A *limb* is 32 bits, and a *word* is the width of data memory: a limb, or a half or quarter of one.
+With t = 2^32, a prime of m limbs is a polynomial p = f(t) with small coefficients. For P-192, p =
+t^6 - t^2 - 1, so t^6 = t^2 + 1 modulo p. Such a rule for t^m folds each upper limb of a product
+into the lower m limbs. Every word of the result is then a short sum of words of the product, some
+of them negated.
+
+The commands compute those sums from the lowest word up, in an accumulator that keeps the carry. The
+carry out of the top word is the *leftover* v, which may be negative. Data memory holds the
+*correction* v * t^m mod p for each v, and one modular addition of it ends the reduction.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,13 +23,14 @@ from .tables import SequentialTables
 LIMB_BITS = 32
 _LIMB = 1 << LIMB_BITS
 _LARGEST_COEFFICIENT = 64
+"""A prime is refused if folding a limb needs a coefficient of greater magnitude than this."""
 
 
 class ReductionCommand(NamedTuple):
     """One step of a reduction, which adds the product's words `i` and `ii` to the accumulator.
 
-    Each word counts only if its `use_` bit is set. With `end_of_word`, the accumulator's low word
-    is then emitted as the next word of the result.
+    Each word counts only if its `use_` bit is set, and `subtract_ii` negates the second. With
+    `end_of_word`, the accumulator's low word is then emitted as the next word of the result.
     """
 
     i: int = 0
@@ -85,7 +92,7 @@ class Table:
 
 
 def derive(prime: int, target: SequentialTables) -> Table:
-    """The table for `prime`, shown here to be right for every product below prime^2.
+    """The table for `prime`, which is checked to be right for every product below prime^2.
 
     Raises `UnsupportedField` if there is no such table, or the target has no room for it.
     """
@@ -123,7 +130,10 @@ def lower_words(target: SequentialTables) -> int:
 
 
 def _rows(prime: int) -> list[list[int]]:
-    """The coefficients of t^i mod f(t), in row i, for each limb i of a product."""
+    """The matrix that folds a product: row i has the coefficients of t^i mod f(t).
+
+    So limb i of the product is added `rows[i][j]` times to limb j of the result.
+    """
     limbs = ceil(prime.bit_length() / LIMB_BITS)
     # The rule for t^m is t^m - p, written in signed digits so that its coefficients are small.
     rule: list[int] = []
@@ -156,7 +166,7 @@ def commands_for(prime: int, target: SequentialTables) -> tuple[ReductionCommand
 
 
 def _summing(terms: Sequence[tuple[int, int]]) -> Iterator[ReductionCommand]:
-    """Commands that add each word of the product so many times, which may be negative."""
+    """The commands for a sum, whose terms are each a word's index and its signed coefficient."""
     added = [word for word, times in terms for _ in range(times)]
     subtracted = [word for word, times in terms for _ in range(-times)]
     # Only the second word of a command can be subtracted, so each such word gets a command.
@@ -168,7 +178,11 @@ def _summing(terms: Sequence[tuple[int, int]]) -> Iterator[ReductionCommand]:
 
 
 def _leftover_bounds(prime: int, rows: Sequence[Sequence[int]]) -> range:
-    """The values that may be left in the accumulator, if each limb takes its worst value."""
+    """A range that holds every leftover of a product below prime^2.
+
+    Each end assumes the worst case, in which every limb of the product is either 0 or its greatest.
+    """
+    # Limb i of the product adds its value times weights[i] to the folded sum.
     weights = [sum(c * _LIMB**j for j, c in enumerate(row)) for row in rows]
     largest = [min(_LIMB - 1, prime**2 >> (i * LIMB_BITS)) for i in range(len(rows))]
     terms = [weight * limb for weight, limb in zip(weights, largest, strict=True)]

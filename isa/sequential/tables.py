@@ -98,7 +98,7 @@ class SequentialTables(Description, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def fixed_slots(self) -> dict[tuple[int, str], Slot]:
-        """The first slot that holds each of the `fixed_values`, by that value and a bank."""
+        """The reverse of `fixed_values`: the first slot for each pair of a value and a bank."""
         return {(value, slot.bank): slot for slot, value in reversed(self.fixed_values.items())}
 
     @cached_property
@@ -267,7 +267,11 @@ class SequentialTables(Description, frozen=True, kw_only=True, dict=True):
         return self._pattern_violation(opcode, banks)
 
     def _pattern_violation(self, opcode: Opcode, banks: Mapping[str, str]) -> str | None:
-        """Applies the bank rule. An allowed pattern restricts only instructions of its shape."""
+        """Why the bank rule forbids these banks, if it does; see `BankPattern`.
+
+        An allowed pattern restricts only the instructions that have as many results and sources as
+        it has. So allowing only "ABB" says nothing about an instruction with one source.
+        """
         result = banks[opcode.results[0].name] if opcode.results else "-"
         pattern = result + "".join(banks[operand.name] for operand in opcode.sources)
         same_shape = [
@@ -281,7 +285,11 @@ class SequentialTables(Description, frozen=True, kw_only=True, dict=True):
         return None
 
     def _pair_bank_violation(self, whole: Opcode, banks: Mapping[str, str]) -> str | None:
-        """Checks a whole operation on each of its units, since the scheduler may choose any."""
+        """Checks the banks of an operation from `units.py` against its start and its store.
+
+        The banks must suit every unit that can do the operation, since the scheduler may choose
+        any.
+        """
         result, *others = (banks.get(operand.name, "") for operand in whole.operands)
         for start, store in whole.pairs:
             sources = {each.name: bank for each, bank in zip(start.operands, others, strict=True)}

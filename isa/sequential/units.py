@@ -12,6 +12,7 @@ from .instructions import Opcode, Operand
 from .meaning import Meaning
 
 _RESULT = "(result)"
+"""The name of a joined operation's result. The brackets keep it apart from the user's names."""
 
 
 def whole_operations(
@@ -60,7 +61,7 @@ def _joined(start: Opcode, store: Opcode, until_store: int) -> Opcode:
 
 
 def _do_alike(one: Opcode, other: Opcode) -> bool:
-    """Whether two operations give the same results, whatever their operands are called."""
+    """Whether `one` is a joined operation that equals `other`, but for its operands' names."""
     if not one.pairs or one.meaning.results.keys() != other.meaning.results.keys():
         return False
     if _unnamed_operands(one) != _unnamed_operands(other):

@@ -117,7 +117,10 @@ class WordLayout:
         return Encoding(name, key, fixed, fields, shares_bits=len(distinct) < len(fields))
 
     def _fixed_fields(self, name: str, key: str) -> dict[BitField, int]:
-        """The fields that identify an instruction, with their values. `key` gives its opcode."""
+        """The fields that identify an instruction, with their values.
+
+        `key` is where the target file gives the instruction's opcode, for an error to point at.
+        """
         target = self._target
         definition = target.instructions[name]
         fixed: dict[BitField, int] = {}
@@ -141,7 +144,7 @@ class WordLayout:
         return fixed
 
     def _operand_fields(self, opcode: Opcode) -> list[BitField]:
-        """The fields of an instruction's operands. That of a slot's bank precedes its number's."""
+        """The fields of an instruction's operands. A slot's bank field precedes its number."""
         target = self._target
         fields: list[BitField] = []
         for operand in opcode.operands:
