@@ -1,8 +1,8 @@
 """Retiming of swaps: moves them across a loop's back edge, into the form that suits the machine.
 
-A ladder's round is often `cswap(b); step; cswap(b)`. The last swap of one round and the first of
-the next can be merged into one swap by the XOR of their bits. This module converts between the two
-forms, in either direction.
+A round (one iteration) of a ladder is often `cswap(b); step; cswap(b)`. The last swap of one round
+and the first of the next can be merged into one swap by the XOR of their bits. This module converts
+between the two forms, in either direction.
 
 The method is to carry a pair of values across the back edge swapped by the round's bit. That takes
 a new swap at the end of the round, and swaps to undo it at the start of the next round and after
@@ -66,7 +66,7 @@ def _movable_swaps(loop: Op) -> list[Op]:
 
 
 def _disjoint(pairs: Iterable[_Pair]) -> list[_Pair]:
-    """The pairs, less each that shares a value with one that is taken before it."""
+    """Chooses pairs in order, and skips any that shares a value with a pair already chosen."""
     chosen: list[_Pair] = []
     taken: set[int] = set()
     for pair in pairs:
@@ -77,7 +77,10 @@ def _disjoint(pairs: Iterable[_Pair]) -> list[_Pair]:
 
 
 def _carrier_of(loop: Op, condition: Operand) -> int | None:
-    """The number of a carried value that holds the last round's `condition`, and 0 at first."""
+    """The position of a carried value that holds the previous round's `condition`, or None.
+
+    That value must be 0 in the first round, so that a swap by it does nothing there.
+    """
     for number, variable in enumerate(carried(loop)):
         if variable.first == bit(0) and variable.following == condition:
             return number

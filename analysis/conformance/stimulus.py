@@ -124,7 +124,8 @@ class _TestProgram:
         ending = [stop.name] if stop else []
         # Such a core may forbid jumps to the last word, and the last test may end with a label.
         if self._target.host_gives_length:
-            ending = [self._filler or ending[0], *ending]
+            spare_word = [self._filler] if self._filler else ending
+            ending = [*spare_word, *ending]
         data = [text.data_line(slot, value) for slot, value in sorted(self._data.items())]
         lines = [*self._lines, *ending, *self._subroutines]
         words = [line for line in lines if not _is_label(line)]

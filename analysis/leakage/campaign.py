@@ -1,4 +1,10 @@
-"""Traces, as work for a campaign. Even rows have the fixed job, and odd rows a random one."""
+"""Simulates the power traces of a leakage campaign, in chunks that can run in parallel.
+
+A *row* is one trace, from one job. Even rows have the fixed job, and odd rows a random one.
+
+A coprocessor may *split* a job: two datapaths each run a *part* of the scalar, and then a further
+entry, the *join*, adds their results. Any other job has one part and no join.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -21,6 +27,7 @@ SAMPLE = numpy.dtype("<f4")
 _PILOT_ROWS = 16
 """How many rows are run first. The longest of them decides how many samples every trace has."""
 _CHUNK_ROWS, _CHUNK_SAMPLES = 16, 1 << 20
+"""The most rows and the most samples in a chunk. A chunk still has at least one row."""
 
 
 class Census(Struct, frozen=True):
@@ -52,7 +59,7 @@ class Batch(NamedTuple):
 
 
 class _Measured(NamedTuple):
-    """One job's run, with a number for each instruction."""
+    """One job's run, with a number for each instruction: its noiseless sample, or its address."""
 
     parts: list[list[int]]
     """The numbers of each datapath. The datapaths run at the same time."""
@@ -62,9 +69,10 @@ class _Measured(NamedTuple):
 
 
 class LeakageCampaign:
-    """The `Work` of making `rows` traces, with Gaussian noise whose deviation is `noise`.
+    """Makes `rows` traces, with Gaussian noise whose standard deviation is `noise`.
 
-    `varied` names the inputs that are drawn anew in each odd row.
+    `varied` names the inputs that are drawn anew in each odd row. The class implements the protocol
+    `campaigns.work.Work`, so `run` takes the number of a chunk.
     """
 
     def __init__(
@@ -88,7 +96,7 @@ class LeakageCampaign:
         self.chunks = -(-rows // self._rows_per_chunk)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickles only the settings. A worker makes its own probe."""
+        """Pickles only the settings. A worker makes its own probe, the core that it steps."""
         settings = self._model, self._varied, self._noise, self.rows, self.samples
         return LeakageCampaign, (self.subject, *settings)
 

@@ -37,6 +37,7 @@ class Exploration(Protocol):
     machine: SymbolicMachine
     suspects: list[Suspect]
     survivors: list[Condition]
+    """The paths on which an uncounted loop goes round again."""
     obstacles: list[OpenObligation]
 
     def explore(
@@ -57,7 +58,10 @@ class _Round(NamedTuple):
 
 
 class Induction:
-    """Proves loops for an explorer. With `loops` as None, no loop needs a match in the source."""
+    """Proves the ROM's uncounted loops for an explorer.
+
+    `loops` are the source's uncounted loops. If it is None, the ROM is not compared with a source.
+    """
 
     def __init__(self, explorer: Exploration, loops: Sequence[UncountedLoop] | None) -> None:
         self._explorer = explorer
@@ -96,7 +100,10 @@ class Induction:
         return [(number, loop) for number, loop in loops if number not in head.loops_done]
 
     def _reached(self, head: SymbolicState) -> list[tuple[int, UncountedLoop]]:
-        """The remaining loops that the source reaches on this path, by the diagrams alone."""
+        """The remaining loops that the source reaches on this path.
+
+        Only the conditions' BDDs are compared. The solver is not asked.
+        """
         return [
             (number, loop)
             for number, loop in self._remaining(head)
@@ -146,6 +153,8 @@ class Induction:
             machine.refine = unchanged
         states = explorer.explore(explorer.stepped(start.copy()), head.rank)
         machine.refine = refine
+        # A rank is a place in the order of exploration. A state that has taken this loop's back
+        # edge has the same rank as `head`.
         exits = [state for state in states if state.has_ended or state.rank != head.rank]
         repeats = [state for state in states if not state.has_ended and state.rank == head.rank]
         return _Round(start, explorer.merged(repeats), exits)
@@ -202,7 +211,7 @@ class Induction:
     ) -> list[Carried]:
         """The source variables that the cell may hold, the likeliest first.
 
-        A variable is likely if its samples after the second round equal the cell's.
+        A variable is likely if, on the sample inputs, it equals the cell after the second round.
         """
         self._machine.state = head
         on_entry = self._machine.read(cell)
@@ -227,7 +236,7 @@ class Induction:
         )
 
     def _options(self, head: SymbolicState, value: Value, loop: UncountedLoop) -> Iterator[Carried]:
-        """The loop's variables, plain or in Montgomery form, that equal the value on entry."""
+        """The loop's variables, plain or in Montgomery form, that equal `value` at the head."""
         algebra, sampler = self._algebra, self._prover.sampler
         for carried in loop.carried:
             if carried.current == carried.first:
@@ -280,9 +289,9 @@ class Induction:
     def _conclude(self, head: SymbolicState, trial: _Round) -> None:
         """Records the effects of a proved loop for the analyses of secrets and timing.
 
-        Each symbol for a cell gains the value that a round stores there as a source, so that
-        secrecy flows round the loop. The time of a round, and each branch on the way out, become
-        suspects.
+        Where a symbol stands for a cell, the value that a round stores in the cell is added to the
+        symbol's `sources`. The symbol is then secret if that value is. The time of a round, and
+        each branch on the way out, become suspects: possible leaks, which `timing.py` judges.
         """
         algebra, explorer = self._algebra, self._explorer
         for back in trial.repeats:

@@ -50,12 +50,13 @@ def choose_banks(
 ) -> BankAssignment | None:
     """The choice with the cheapest copies that the solver finds, or None if it finds none.
 
-    `rooms` has the number of free slots in each bank, which each live set must fit together with
-    the constants. With `saves_slots`, a choice that uses fewer slots is preferred among the
-    cheapest.
+    `rooms` has the number of free slots in each bank. At every point of the code, the bank's live
+    registers and its constants must fit in those slots. With `saves_slots`, a choice that uses
+    fewer slots is preferred among the cheapest.
     """
     model = _Model(machine, list(pressure.groups.leader), reads)
     for node, price in pressure.prices.items():
+        # The solver needs integers. Doubling keeps the prices to the nearest half.
         weight = min(round(2 * price), _HEAVIEST)
         if (
             isinstance(node, Copy)
@@ -112,6 +113,8 @@ class _Model:
                 )
             case Squarings():
                 assert machine.squaring
+                # Each squaring takes the value from one of these banks to the other, so an odd
+                # count changes its bank. The two may be the same bank.
                 _, a, b = machine.squaring
                 permitted = {(a, b), (b, a)} if node.count % 2 else {(a, a), (b, b)}
                 self._obey_bank_rule(node, (node.result, node.source), permitted, price, False)

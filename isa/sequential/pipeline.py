@@ -8,6 +8,9 @@ A pipelined unit may have several results under way. They are modelled as a shif
 *cells*, into which each start puts its result at once. For a unit `m0`, the cell `m0` holds the
 result of the latest start, `m0[1]` that of the start before, and so on; the index is the *depth*. A
 store reads the cell whose result the hardware would deliver in that cycle.
+
+A unit's results are either *held*, and stay until the next is ready, or *exact*, and can be stored
+only in the cycle in which they become ready.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,7 +23,7 @@ from .instructions import Cell, Instruction, Opcode
 from .sections import UnitTiming
 
 Ages = tuple[int, ...]
-"""The cycles since each of a unit's starts that still matter, the latest first."""
+"""The age in cycles of each start of a unit, the latest first. `Pipeline._aged` drops old ones."""
 
 
 class PipelineState(NamedTuple):
@@ -117,12 +120,16 @@ class Pipeline:
         """The names of the cells of all units: enough for every result that can be pending."""
         cells: list[str] = []
         for name, unit in self.units.items():
+            # At most latency // interval + 1 results are under way, and one more may be held.
             count = 1 if unit.interlocked else unit.latency // self.intervals[name] + 2
             cells += [cell_of(name, depth) for depth in range(count)]
         return cells
 
     def issue(self, timing: PipelineState, opcodes: Sequence[Opcode], cycles: int) -> Issue:
-        """Issues a word, which acts in the first of its `cycles`. Starts must precede stores."""
+        """Issues a word that takes `cycles` cycles, and acts in the first of them.
+
+        In `opcodes`, the starts must come before the stores.
+        """
         wait = max((self._wait_for(timing, opcode) for opcode in opcodes), default=0)
         timing = self.later(timing, wait)
         ages = list(timing.ages)
@@ -189,7 +196,7 @@ class Pipeline:
         return (0, *under_way), len(under_way) + 1
 
     def _delivered(self, store: Opcode, ages: Ages) -> int:
-        """The cell that a store reads. Raises `Fault` if an exact result is not due now."""
+        """The depth that a store reads. Raises `Fault` if an exact result is not due now."""
         unit = self.units[store.stores]
         if unit.result == "held":
             return _under_way(unit, ages)
