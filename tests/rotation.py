@@ -56,6 +56,7 @@ def share_of(items, turn):
     """The slow tests that a turn runs."""
     # Long cases are dealt like cards, so that each share has some of every large table.
     long = [item for item in items if item.get_closest_marker("long")]
+    long = [item for item in long if not item.get_closest_marker("unshared")]
     chosen = set(long[turn % LONG_SHARES :: LONG_SHARES])
     # The cases of a thorough test stay together, since they often share a build.
     for item in items:

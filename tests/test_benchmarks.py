@@ -60,6 +60,7 @@ def test_a_table_of_builds_is_current():
 
 
 @pytest.mark.long
+@pytest.mark.unshared
 def test_every_exact_figure_is_current(harness):
     names = [piece.name for piece in harness.pieces.all_pieces() if piece.kind == "exact"]
     check(*(name for name in names if name != "proving.database" or DATABASE.is_dir()))

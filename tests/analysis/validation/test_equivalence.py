@@ -7,7 +7,7 @@ from random import Random
 import pytest
 import random_kummer
 import random_programs
-from support import BINARY_TOY, TOY, TOY_FIELD, built, sampled
+from support import BINARY_TOY, TOY, TOY_FIELD, sampled
 from ucurve import api
 
 WIDTHS = (34, 68, 136)
@@ -26,7 +26,7 @@ FULL_SIZE = [
     ),
     *(("kummer_ladder_clustered", f"kummer-a4-w{width}", None) for width in WIDTHS),
 ]
-IN_CI = [
+THOROUGH = [
     ("hamburg_ladder", "microecc16", None),
     ("ld_ladder", "picoblaze-d82", None),
     ("kummer_ladder_clustered", "kummer-a4-w136", None),
@@ -36,12 +36,12 @@ IN_CI = [
 @pytest.mark.parametrize(
     ("name", "target", "curve"),
     [
-        pytest.param(*case, marks=pytest.mark.thorough if case in IN_CI else pytest.mark.long)
+        pytest.param(*case, marks=pytest.mark.thorough if case in THOROUGH else pytest.mark.long)
         for case in FULL_SIZE
     ],
 )
-def test_the_library_is_proved(name, target, curve):
-    result = built(name, target, curve).verify()
+def test_the_library_is_proved(brief_self_check, name, target, curve):
+    result = api.build(name, target, curve=curve).verify()
     assert (result.equivalent, result.ensures, result.constant_cycles) == (True, True, True)
     assert result.constant_opcodes is True
     assert result.constant_addresses is not target.startswith(("microecc", "dualfield"))
@@ -56,8 +56,8 @@ PROTECTED = [
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", PROTECTED)
-def test_the_protected_programs_are_proved(name):
-    result = built(name, "dualfield").verify()
+def test_the_protected_programs_are_proved(brief_self_check, name):
+    result = api.build(name, "dualfield").verify()
     is_regular = name in ("double_add_always", "montgomery_ladder", "x25519_verified")
     assert (result.equivalent, result.ensures, result.constant_cycles) == (True, True, is_regular)
 

@@ -70,9 +70,9 @@ BATCHES = {"dualfield": 7, "microecc": 4, "loop": 2, "kummer": 13, "coprocessor"
 BATCHES |= {"remainders": 3, "remainders_in_the_field": 2, "steady_loop": 2, "long_sum": 2}
 BATCHES |= {"checked_loop": 2}
 ALL_BATCHES = [(name, batch) for name, count in BATCHES.items() for batch in range(count)]
-IN_CI = [(name, 0) for name in ("dualfield", "loop", "coprocessor", "remainders")]
-IN_CI += [("microecc", 1), ("microecc", 2)]
-IN_CI += [("kummer", batch) for batch in range(3)]
+THOROUGH = [(name, 0) for name in ("dualfield", "loop", "coprocessor", "remainders")]
+THOROUGH += [("microecc", 1), ("microecc", 2)]
+THOROUGH += [("kummer", batch) for batch in range(3)]
 BATCH = 40
 MAX_CYCLES = 30_000
 
@@ -107,8 +107,8 @@ def proof_alone(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "batch"),
-    sampled(IN_CI, [("kummer", 0)])
-    + sampled([case for case in ALL_BATCHES if case not in IN_CI], [], pytest.mark.long),
+    sampled(THOROUGH, [("kummer", 0)])
+    + sampled([case for case in ALL_BATCHES if case not in THOROUGH], [], pytest.mark.long),
 )
 def test_no_mutant_that_changes_a_result_is_proved(tmp_path_factory, proof_alone, name, batch):
     image, program, expectations = original(name, tmp_path_factory.getbasetemp())
