@@ -114,10 +114,12 @@ class LeakageCampaign:
         return max(run.parts, key=len) + run.join
 
     def run(self, number: int) -> Batch:
+        """Simulates the traces of one chunk, cut or padded to `samples`, and adds the noise."""
         rows = range(self.rows)[number * self._rows_per_chunk : (number + 1) * self._rows_per_chunk]
         traces, census = numpy.zeros((len(rows), self.samples), SAMPLE), Census()
         for trace, row in zip(traces, rows, strict=True):
             run = self._measure(row, MODELS[self._model].samples)
+            # The datapaths draw power at the same time, so their samples add up.
             clean = [sum(at_once) for at_once in zip_longest(*run.parts, fillvalue=0)] + run.join
             trace[: len(clean)] = clean[: self.samples]
             generator = numpy.random.default_rng(self.subject.random("noise", row).getrandbits(128))
@@ -143,6 +145,7 @@ class LeakageCampaign:
             probe.restore(self._blank)
             parts.insert(0, list(measure(self._steps(subject.entry, inputs, row))))
             results.insert(0, probe.result())
+        # `sequel` is the job's final result, or else the inputs of the join.
         sequel = subject.joining(results)
         if isinstance(sequel, Result):
             return _Measured(parts, [], sequel)

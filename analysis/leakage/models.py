@@ -24,7 +24,10 @@ def _data(step: ProbedStep) -> Buses:
 
 
 def _addresses(step: ProbedStep) -> Buses:
-    """The address of a step's instruction, and those of the numbered places that it uses."""
+    """The address of a step's instruction, and the addresses of the data that it reads and writes.
+
+    A place without an address, such as an accumulator, drives no address bus.
+    """
     yield ("fetch", 0), step.address
     for direction, accesses in (("read", step.reads), ("write", step.writes)):
         addresses = (place.number for place, _ in accesses if place.number is not None)

@@ -1,7 +1,8 @@
 """Welch's t-test between the even and the odd rows, one row at a time.
 
 TVLA (test vector leakage assessment) makes the test twice, on independent halves of the traces.
-Among thousands of samples one test passes the threshold by chance, but hardly both at one place.
+Among thousands of samples, a single test exceeds the threshold somewhere by chance. It is very
+unlikely that both tests do so at the same sample.
 """
 
 from collections.abc import Iterable
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 THRESHOLD = 4.5
 """The customary bound on |t|, from Goodwill, Jun, Jaffe and Rohatgi."""
 FEWEST_TRACES = 8
-"""The fewest traces for a test: a variance takes two, and each half has two groups."""
+"""The fewest traces for the double test: two halves, of two groups, of two traces for a variance.
+"""
 
 Samples = NDArray[numpy.float64]
 
