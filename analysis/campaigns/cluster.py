@@ -145,7 +145,10 @@ def _pickled_call(
 
 
 def _pickled_with_secrets(work: Work[Part]) -> tuple[bytes, list[str]]:
-    """The pickled work, and the names of the user's secrets that any object in it holds."""
+    """The pickled work, and the names of the user's secrets that any object in it holds.
+
+    An object declares the secrets that it holds by an attribute `given_secrets`.
+    """
     secrets: list[str] = []
 
     class Inspector(pickle.Pickler):
@@ -169,6 +172,10 @@ def _addresses_in_use(dask_scheduler: Any) -> list[str]:
 
 
 def _require_private(addresses: Iterable[str], secret: str) -> None:
+    """Refuses a cluster if any of its addresses is both remote and unencrypted.
+
+    `secret` is the name of the input that the error mentions, and not its value.
+    """
     for address in addresses:
         if not is_private(address):
             hint = (

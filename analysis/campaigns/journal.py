@@ -1,4 +1,8 @@
-"""How far a campaign has come. It is one record, replaced whole, so its size stays the same."""
+"""Saves how far a campaign has come, so that an interrupted one can resume.
+
+The journal is a single record: the number of finished chunks, and their merged result, the *total*.
+Each save replaces the whole file, so the file does not grow by a line for each chunk.
+"""
 
 import re
 from collections.abc import Callable
@@ -15,6 +19,7 @@ Total = TypeVar("Total")
 
 FORMAT = 1
 _SIGNATURE = re.compile(rb'\{"format": ?\d+, ?"campaign":')
+"""The start of every journal. A file that starts otherwise is not ours to replace."""
 
 
 class _Record(msgspec.Struct):

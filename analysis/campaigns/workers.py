@@ -15,6 +15,7 @@ from .work import CHUNKS_PER_WORKER, Part, Pool, Work, run_chunk
 
 _MOST_PROCESSES = 61 if os.name == "nt" else 1024  # Windows cannot wait for more
 _in_a_chunk = threading.Event()
+"""Set while this worker process computes a chunk, and so is not sending a result."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Workers:
             raise UserError(f"the number of processes cannot be {self.jobs}", hint="give 1 or more")
 
     def pool(self, work: Work[Part], chunks: int) -> AbstractContextManager[Pool[Part]]:
-        """Opens a pool for so many chunks. If one process is enough, this one runs them."""
+        """Opens a pool for so many chunks. If one process is enough, no other is started."""
         if self.scheduler is not None:
             from .cluster import cluster_pool
 
@@ -71,7 +72,7 @@ def _process_pool(work: Work[Part], count: int) -> Generator[Pool[Part]]:
     executor = ProcessPoolExecutor(count, context, _initialise_worker, (lifeline,))
 
     def submit(number: int) -> Callable[[], Part]:
-        with _interrupts_deferred():  # a process that starts now inherits this
+        with _interrupts_deferred():  # a new worker starts with Ctrl-C blocked too
             return executor.submit(_run_in_process, pickled, number).result
 
     try:
@@ -105,7 +106,9 @@ def _initialise_worker(lifeline: Any) -> None:
     def exit_with_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
-        _in_a_chunk.wait(timeout=1)  # half a result would leave the parent waiting for the rest
+        # Exit during a chunk if possible. A worker that exits halfway through sending a result
+        # would leave the parent waiting for the other half.
+        _in_a_chunk.wait(timeout=1)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
