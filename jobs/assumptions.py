@@ -32,8 +32,11 @@ def _reason(program: Program, inputs: Mapping[str, int], status: str) -> str | N
 def _points_with_defaults(program: Program) -> list[set[str]]:
     """The groups of inputs that are one point, and so take their defaults together.
 
-    Inputs are one point if they are one parameter, if their defaults come from one point, or if
-    the contract treats them as one.
+    Inputs are one point if they are one parameter, if their defaults come from one point, or if the
+    contract treats them as one.
+
+    A job must give all of a group or none: its own x with the default y would hardly be on the
+    curve.
     """
     groups: dict[object, set[str]] = {}
     for parameter in program.routine.inputs:

@@ -7,10 +7,16 @@ from ..isa import Port
 
 PREFIX = "bytes:"
 _SHORTEST_BYTE_STRING = 16
-"""The fewest bytes that a port must have for bare digits to be taken for a copied string."""
+"""The size in bytes from which a port is long enough for a standard's test vector.
+
+On such a port, a text of exactly two digits for each byte may be a byte string that lacks its
+prefix.
+"""
 _SHORTEST_DECIMAL_LOOKALIKE = 24
-"""The fewest bytes at which decimal digits that fill the port are ambiguous even without a leading
-0."""
+"""The size in bytes from which such a text is refused even if it reads as an ordinary decimal.
+
+On a shorter port, a text of only decimal digits is refused only if it starts with 0.
+"""
 
 
 def bytes_in(text: str, name: str, span: Span | None) -> bytes | None:

@@ -29,9 +29,11 @@ class Job:
     expected: dict[str, int] = field(default_factory=dict[str, int])
     expected_status: str | None = None
     line: int | None = None
+    """The job's line in its job file, if it comes from one."""
     violation: str | None = None
     """The assumption of the program that the inputs break. The outputs then mean nothing."""
     outputs: Sequence[Port] = ()
+    """The entry's output ports, which `judged` passes on to the result."""
     explain: Explanation = lambda *_: None
 
 

@@ -24,7 +24,10 @@ _REMARKS = {"", "#", "id", "name", "comment", "note", "notes", "description"}
 _SEPARATORS = ",;\t|"
 _COMMENT = re.compile(r'\s*"?(#|//|```)')
 _CELL_WITH_A_HASH = re.compile(r'\s*"?(#[A-Z/0]+[!?]?"?\s*([,;\t|]|$)|#+"?\s*[,;\t|])')
-"""A spreadsheet's error such as #N/A, or the heading of a column of row numbers."""
+"""A first cell that starts with `#`, but starts no comment.
+
+It is a spreadsheet's error, such as #N/A, or the heading of a column of row numbers.
+"""
 _VALUE = re.compile(r"[\w.+/]+(\[\d+\])?")
 _LONGEST_LINE = 1 << 20
 _STARTS_WITH_A_NUMBER = re.compile(r'\s*"?(0[xX][0-9a-fA-F]+|\d+)"?\s*([,;\t|]|$)')
@@ -112,6 +115,7 @@ def _json_rows(lines: Iterator[Source], maker: JobMaker) -> Iterator[_Row]:
             continue
         hint = 'write one object on each line, such as {"k": "0x1f"}'
         try:
+            # An object becomes a tuple of pairs, so that a repeated name is seen and refused.
             pairs: Any = json.loads(
                 line.text, object_pairs_hook=tuple, parse_int=str, parse_float=_plain
             )
@@ -195,13 +199,16 @@ def _split(line: Source, separator: str, following: Iterator[Source]) -> list[st
         row = next(csv.reader(texts, delimiter=separator, skipinitialspace=True), [])
     except csv.Error as error:
         raise UserError(f"this is not CSV: {error}", line.whole(), "check its quotes") from None
-    if row and row[-1].endswith("\n") and row[-1].count("\n") > 1:  # it swallowed the rest
+    if row and row[-1].endswith("\n") and row[-1].count("\n") > 1:  # the cell ran to the file's end
         raise UserError("a quote in this row is never closed", line.whole(), "check its quotes")
     return [cell.strip() for cell in row]
 
 
 def _plain(cell: str) -> str:
-    """Undo what spreadsheets do to keep a number as text, or to show it as a decimal."""
+    """Undo what spreadsheets do to keep a number as text, or to show it as a decimal.
+
+    For example, `="12"`, `'12` and `12.00` all become `12`.
+    """
     if match := re.fullmatch(r"""="(.*)"|'(.*?)'?""", cell):
         return match[1] or match[2] or ""
     match = re.fullmatch(rf"\+?(\d{{1,{_EXACT_IN_A_SPREADSHEET}}})(?:[.,]00?)?", cell)

@@ -15,7 +15,7 @@ from .byte_strings import bytes_in, number_of, refuse_bare_hexadecimal
 from .job import STATUS, Cell, Given, Job, JobAssumptions
 
 _UPDATED = "'"
-"""The suffix that tells an output from the input of the same name."""
+"""The suffix that tells an output from the input of the same name: `x'` is the output `x`."""
 _STATUSES = ("ok", "rejected", "alarm", "error")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z_. ]{0,23}(\d|\[\d+\])?'?")
 _HEXADECIMAL = re.compile(r"[xX]?[0-9a-fA-F_ ]{2,}")
@@ -28,7 +28,10 @@ class JobMaker:
         self, entry: Entry, field: Field | None, slot_bits: int, assumptions: JobAssumptions
     ) -> None:
         self.has_secrets = any(port.secret or port.random for port in entry.inputs)
-        """With secrets, errors show no value: a misplaced separator can move a key anywhere."""
+        """Whether errors must hide every value, also those of public inputs.
+
+        A misplaced separator in a job file can move a key into any column.
+        """
         self._assumptions = assumptions
         self._field = field
         self._slot_bits = slot_bits
