@@ -1,6 +1,7 @@
 """Files of synthesised areas: the one that ships, and the user's.
 
-A figure is stored under the digest of its circuit, so it is never found for another one.
+An area is stored under a digest of the Verilog and its settings (`SynthesisInput.digest`). So once
+the circuit changes, its old area is no longer found.
 """
 
 import os

@@ -19,7 +19,10 @@ from .grid import Grid
 
 _LONGEST_HINT = 120
 _one_build_at_a_time = threading.Lock()
-"""The compiler sets the interpreter's recursion limit, which a Dask worker's threads share."""
+"""Keeps the threads of a Dask worker from building at once.
+
+A build raises and restores Python's recursion limit, which all threads share.
+"""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,10 @@ class Builds:
 
     @property
     def given_secrets(self) -> list[str]:
-        """The names of all given inputs: which are secret is not known before the builds."""
+        """The inputs that must not reach a cluster in the clear (see `campaigns/cluster.py`).
+
+        All given inputs count, because only a build shows which are secret.
+        """
         return list(self.values)
 
     @property
@@ -147,7 +153,11 @@ class Builds:
         return EntryTiming(entry.name, datapaths, cycles, varies)
 
     def _job(self, contents: RomContents, entry: Entry, varies: bool) -> Job:
-        """The job to time. If the cycles vary, only `random` inputs are drawn for the user."""
+        """The job to time.
+
+        If the entry's cycles are fixed, any inputs will do, and those not given are drawn. If they
+        vary, only the `random` inputs are drawn, and the others must be given or have defaults.
+        """
         drawn = ordinary_job(contents.image, entry, contents.order, Random(0))
         inputs = {port.name: drawn[port.name] for port in entry.inputs if port.random or not varies}
         maker = contents.job_maker(entry)
@@ -159,7 +169,11 @@ class Builds:
 
 
 def _simulated(contents: RomContents, entry: Entry, job: Job, datapaths: int | None) -> float:
-    """The cycles of a job. With datapaths, those for each result of one batch, with the bus."""
+    """The cycles of a job, by simulation.
+
+    With `datapaths`, each datapath gets a copy of the job. The answer is then the cycle in which
+    the host's bus delivers the last result, divided by the number of datapaths.
+    """
     if datapaths is None:
         result = contents.core.run(entry, job.inputs, limits.MAX_CYCLES)
     else:

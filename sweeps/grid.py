@@ -1,4 +1,8 @@
-"""Multiplies out what the user names into builds. All files are read here, and only here."""
+"""Lists the builds of a sweep: every combination of source, target and settings.
+
+Each combination is a *variant*, and the list of all of them is the *grid*. The user's sources and
+targets are read here, before any build, because a worker may run on another computer.
+"""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +35,9 @@ class Variant:
     """The target before the overrides."""
     curve: str | None
     overrides: Settings
+    """One value for each key of the target that `-p` sets."""
     parameters: Settings
+    """One value for each `param` that `-D` sets."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +99,11 @@ def _paired(
 
 
 def _split(given: str, example: str) -> tuple[str, str | None]:
-    """Split a text at its `@`. A path may have one too, so the longest that exists wins."""
+    """Split a text at its `@`, into the part before and the part after, if any.
+
+    A path may contain an `@` too. So the split is after the longest prefix that exists on disk, or
+    failing that at the first `@`.
+    """
     if "@" not in given or os.path.exists(given):
         return given, None
     places = [place for place, character in enumerate(given) if character == "@"]
@@ -112,7 +122,10 @@ def _combinations(choices: Mapping[str, list[object]]) -> Iterator[Settings]:
 
 
 def _portable(name: str) -> str:
-    """A file's name in a form that any system takes for a path, even where the file is not."""
+    """A file's name in a form that is taken for a path even by a worker that lacks the file.
+
+    The form has forward slashes, and starts with `./` if it could be mistaken for a built-in name.
+    """
     if not os.path.isfile(name):
         return name
     path = Path(name).as_posix()

@@ -13,6 +13,7 @@ from .area_files import StoredArea
 from .published import PublishedMachine, published
 
 Kind = Literal["published", "synthesised", "given", "assumed"]
+"""The origin of a figure: a paper, Yosys, the user's target, or a clock that was not measured."""
 
 _CLOCK = "clock_mhz"
 
@@ -51,6 +52,8 @@ class Clock(NamedTuple):
 
 
 class Implementation(NamedTuple):
+    """A machine on one FPGA device: its area, if that is known, and its clock."""
+
     device: str | None
     area: Area | None
     clock: Clock
@@ -134,7 +137,11 @@ def _published(
 
 
 def _clock_of(target: Target) -> Clock:
-    """The target's `clock_mhz`, which serves for a circuit that no paper has timed."""
+    """The target's `clock_mhz`, for a circuit that no paper has timed.
+
+    The clock counts as assumed if the target says so, or if it is a built-in target's published
+    clock, since that was measured on another circuit. Otherwise it counts as given by the user.
+    """
     mhz, what = target.clock_mhz, f"the target's {_CLOCK}"
     if source := target.assumed.get(_CLOCK):
         return Clock(mhz, "assumed", f"{what} ({source})")

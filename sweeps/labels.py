@@ -10,6 +10,7 @@ from matplotlib.transforms import Bbox
 from ..diagnostics import printable
 
 Settings = Mapping[str, str]
+"""A point's settings by their column headings, such as `target` or `-D w`: see `settings_of`."""
 Place = tuple[float, float]
 
 _LONGEST = 40
@@ -22,7 +23,10 @@ _DESCENT = 2
 
 
 def varying(settings: Sequence[Settings]) -> list[str]:
-    """The headings whose values differ. The source is left out if the entry implies it."""
+    """The headings whose values differ among the points.
+
+    `source` is left out if each entry comes from only one source, as it then adds nothing.
+    """
     if not settings:
         return []
     headings = [name for name in settings[0] if len({each[name] for each in settings}) > 1]

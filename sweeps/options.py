@@ -11,7 +11,7 @@ from .choices import choices_of
 
 @dataclass(frozen=True)
 class FigureOptions:
-    """The figures that stand beside the cycles."""
+    """Which areas, clocks and published cycles a sweep shows beside its own cycles."""
 
     device: str | None = None
     """The device to take the areas and clocks for."""

@@ -1,4 +1,8 @@
-"""Time against area: a panel for each scale of area, and one for the points that have none."""
+"""Time against area: a panel for each scale of area, and one for the points that have none.
+
+A *scale* is a device, a unit and a tool, such as LUTs on an ECP5 by Yosys. A *place* is a pair of
+area and time. A *heading* names a setting of the sweep, such as `target` or `-D w`.
+"""
 
 import textwrap
 import warnings
@@ -19,12 +23,13 @@ from .labels import Place, Settings, names_of, place_labels, shortened, varying
 from .points import DesignPoint, front_of, place_of, scale_of, settings_of
 
 _STYLE = {"text.parse_math": False, "svg.hashsalt": "ucurve", "font.size": 9}
-"""The settings by which users' text stays text, and the same points give the same bytes."""
+"""Matplotlib's settings: `$` in a name starts no mathematics, and an SVG's ids are repeatable."""
 _NO_STAMPS: dict[str, dict[str, Any]] = {
     "png": {"Software": None},
     "svg": {"Creator": None, "Date": None},
     "pdf": {"Creator": None, "Producer": None, "CreationDate": None},
 }
+"""Metadata without dates and versions, so that the same points give the same file."""
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F3C8D")
 _MARKERS = "osD^vP<>"
 _WIDTH, _PANEL_HEIGHT, _LINE_HEIGHT = 9.0, 5.4, 0.15
@@ -128,7 +133,8 @@ def _labels(
 def _roles(settings: Sequence[Settings], headings: Sequence[str]) -> tuple[list[str], list[str]]:
     """Split the headings into those that colours show, and those that labels show.
 
-    The heading with the fewest values gets the colours, if there are enough of them.
+    If there are several headings, the one with the fewest values gets the colours, provided that
+    there is a colour for each value.
     """
     headings = varying(settings) or list(headings)
     counts = {name: len({each[name] for each in settings}) for name in reversed(headings)}

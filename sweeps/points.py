@@ -1,4 +1,4 @@
-"""The rows of a sweep, and which of them no other beats."""
+"""The rows of a sweep, and their Pareto front: the rows that no other beats in area and time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

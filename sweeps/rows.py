@@ -28,7 +28,11 @@ def points_of(
     datapaths: Sequence[int | None],
     figures: Figures,
 ) -> list[DesignPoint]:
-    """A point for each timing of each build, and for each number of datapaths of a failure."""
+    """The rows of a sweep.
+
+    A build gives a point for each of its timings. A failed build gives a point with the error for
+    each number of datapaths.
+    """
     builds = [outcome for _, outcome in outcomes if isinstance(outcome, Built)]
     candidates = [
         (built.target, _implementations(built, timing.datapaths, figures))

@@ -82,7 +82,11 @@ def _require_figures(wanted: FigureOptions, grid: Grid, workers: Workers) -> Non
 def _figures(
     wanted: FigureOptions, outcomes: Outcomes, workers: Workers, progress: Progress
 ) -> Figures:
-    """The synthesised areas: those that ship, or the user's, once Yosys has added the missing."""
+    """Read the synthesised areas.
+
+    With `--synthesise` they come from the user's file, to which Yosys first adds the missing
+    circuits. Otherwise they come from the file that ships with ucurve.
+    """
     file, failures = SHIPPED, dict[str, str]()
     if wanted.area_file is not None:
         file = Path(wanted.area_file)
