@@ -1,4 +1,8 @@
-"""Lays a close-up out as two charts on one time axis: the units' work, and the slots' values."""
+"""Lays out two charts on one time axis: the units' work, and the values in the slots.
+
+Both show a *close-up* (`CloseUp`): one round of the main loop, or the run from its start if there
+is no such loop.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +19,10 @@ _MOST_TICKS = 12
 
 @dataclass
 class Bar:
-    """A span of cycles in a chart. They count from the close-up's start, and may lie outside it."""
+    """A span of cycles in a chart.
+
+    `start` and `end` count from the start of the close-up, and may lie outside the close-up.
+    """
 
     start: int
     end: int

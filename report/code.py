@@ -16,7 +16,7 @@ K = TypeVar("K", bound=Hashable)
 class AnnotatedCode:
     """A ROM's words with their source lines and formulas.
 
-    Where no formula is known, as in assembly, the label above a word stands for one.
+    In a ROM without formulas, as from assembly, each word belongs to the nearest label above it.
     """
 
     def __init__(self, image: Image, provenance: Provenance, disassembly: Disassembly) -> None:
@@ -52,11 +52,11 @@ class AnnotatedCode:
         return self._labels[index - 1][1] if index and not self.has_formulas else "(no source)"
 
     def by_formula(self, amounts: Mapping[int, float]) -> Counter[str]:
-        """Sum amounts that are given by address for each formula."""
+        """Given an amount for each address, such as its cycles, give each formula's total."""
         return _summed(amounts, self.formula_at)
 
     def by_line(self, amounts: Mapping[int, float]) -> Counter[Origin | None]:
-        """Sum amounts that are given by address for each source line."""
+        """Given an amount for each address, give each source line's total."""
         return _summed(amounts, self.origins.get)
 
     def addresses_by_formula(self) -> dict[str, list[int]]:

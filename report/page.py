@@ -1,4 +1,4 @@
-"""Fills the page's templates. All that they print is escaped."""
+"""Fills the page's Jinja templates, which escape every value for HTML."""
 
 from base64 import b64encode
 from collections import Counter
@@ -89,7 +89,11 @@ def page(
 
 
 def _bounds(profile: Profile, provenance: Provenance, is_as_scheduled: bool) -> dict[str, int]:
-    """The lower bounds on a close-up. The scheduler's counts only for the code that it made."""
+    """The lower bounds on the cycles of a close-up, by what sets each.
+
+    The scheduler's own bound holds only for the code that it scheduled. `is_as_scheduled` says that
+    this is the first entry, and that nothing in the build folder was edited.
+    """
     view, schedule = profile.close_up, provenance.recipe.schedule
     bounds = {"the critical path": view.path_cycles, view.bottleneck: view.bottleneck_cycles}
     if schedule and is_as_scheduled:

@@ -1,4 +1,7 @@
-"""Reads the verdicts that other commands have saved in a build folder."""
+"""Reads the verdicts that other commands have saved in a build folder.
+
+The records below have those fields of the `evidence/*.json` files that the page shows.
+"""
 
 from typing import NamedTuple
 
@@ -97,10 +100,12 @@ class _Leakage(_Record):
     tests: int = 1
     samples: int = 0
     leaking: int | None = None
-    """The leaking samples. Figures that could betray a given secret are not saved."""
+    """The number of leaking samples. None if it was not saved, as it could betray a given secret.
+    """
     max_t: float | None = None
     lines: list[_Leak] = []
     outline: list[float | None] = []
+    """The curve to draw: for each stretch of samples, the largest |t| that both halves confirm."""
 
 
 class Saved(NamedTuple):
