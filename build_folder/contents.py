@@ -20,7 +20,11 @@ class RomContents:
     provenance: Provenance
     warnings: list[str] = field(default_factory=list[str])
     surveyor: Core | None = None
-    """The core of the build's self-check, which has found each entry's fixed cycles already."""
+    """The simulator that ran the build's self-check. None for a ROM that had no self-check.
+
+    It has already worked out each entry's cycle count, so `surveyed` asks it in preference to a new
+    one.
+    """
     _assumptions: dict[str, JobAssumptions] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -34,7 +38,11 @@ class RomContents:
 
     @property
     def surveyed(self) -> Core:
-        """The core to ask what holds for every run: cycles, clobbers and certain errors."""
+        """The simulator to ask about all runs of an entry at once.
+
+        It tells the cycle count, the slots that a run may change, and any error that every run
+        meets.
+        """
         return self.surveyor or self.core
 
     @property

@@ -28,7 +28,8 @@ def write_depfile(
     """
     _require_free(path, inputs, [*targets, *other_outputs])
     own_files = set(map(os.path.realpath, targets))
-    # A build may read its own manifest, which Make would take for a cycle; and a pipe has no age.
+    # Leave out an input that is also a target, such as the manifest, which Make would take for a
+    # cycle. Leave out pipes too, since their times say nothing about their content.
     needed = [p for p in inputs if os.path.isfile(p) and os.path.realpath(p) not in own_files]
     rule = " \\\n  ".join([" ".join(map(_target, targets)) + ":", *map(_escaped, needed)])
     empty_rules = "".join(f"{_target(each)}:\n" for each in needed)

@@ -26,7 +26,11 @@ def files_written(folder: Path) -> dict[str, str]:
 
 
 def sealed(record: manifest.Manifest) -> bytes:
-    """The manifest's text, with the checksum by which `files_written` sees an edit of it."""
+    """The manifest's text, with its own checksum filled in.
+
+    The checksum is that of the text with an empty `checksum`. By it, `files_written` can tell that
+    the manifest was edited.
+    """
     record.checksum = ""
     record.checksum = digest(record.text())
     return record.text()
@@ -46,7 +50,7 @@ def changed_since_built(folder: Path) -> list[str]:
 
 
 def templates_written(folder: Path) -> list[str]:
-    """The filled templates that earlier builds left in the folder."""
+    """The PicoBlaze ROM_form templates that earlier builds filled in and left in the folder."""
     record = earlier_manifest(folder)
     if not record:
         return []

@@ -1,4 +1,8 @@
-"""What has changed in a build folder since it was written. No proof rests on it."""
+"""Finds what has been edited in a build folder since it was written.
+
+`verify` reports the edits, and uses them to decide whether the manifest can still be compared with
+the folder's assembly.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -21,7 +21,11 @@ def evidence_file(folder: Path, name: str) -> Path:
 
 
 def subject_of(contents: RomContents) -> dict[str, str]:
-    """The digests that identify a build: of its words, and of all else that a verdict rests on."""
+    """The two digests that tie a verdict to its build.
+
+    `image` covers the words. `context` covers all else that a verdict depends on: the target, the
+    field, the entries and the sources.
+    """
     image, provenance = contents.image, contents.provenance
     sources = {name: source.text for name, source in provenance.sources.items()}
     modulus = image.field.modulus if image.field else None

@@ -1,4 +1,4 @@
-"""The formats that need more than the image: the source's lines, its curve or its points."""
+"""Writes the output formats that need more than the image, such as source lines or a contract."""
 
 from ..assembler.formats import Format, imported
 from .contents import RomContents

@@ -65,8 +65,10 @@ class EntryRecord(Struct):
     outputs: list[PortRecord]
     status: StatusRecord | None
     clobbers: list[str]
+    """The slots that a run may change."""
     returns: bool = False
     wipes: bool = False
+    """Whether the entry clears data memory on every exit."""
 
 
 class MemoryRecord(Struct):
@@ -76,6 +78,7 @@ class MemoryRecord(Struct):
     defined: list[tuple[Natural, Natural]]
     """First and last address of each stretch that holds more than filler."""
     filler: Natural = 0
+    """The word at every address that the build does not define."""
 
 
 class FieldRecord(Struct):
@@ -114,9 +117,10 @@ class SourceRecord(Struct):
     settings: dict[str, str]
     """The values of the `param`s that the user set, or that fitting chose."""
     uses: dict[str, dict[str, str]] = {}
-    """The copy that a `use` stands for, by the using copy and the path that it gives.
+    """For each copy, the copies that the paths in its `use` statements stand for.
 
-    Only the paths that do not lead to their copies are listed.
+    A path is listed only if it does not lead to the right copy by itself, as an absolute path does
+    not.
     """
 
 

@@ -28,7 +28,7 @@ class Provenance(NamedTuple):
     """The source files, by their names in a build folder."""
     files_read: Sequence[Path]
     originals: Sequence[Path] = ()
-    """The files that `save` leaves as they are, even where their copies belong."""
+    """The user's own input files. `save` never writes over one, even to put its copy there."""
     assembly: str | None = None
     templates: Templates | None = None
     name: str | None = None
@@ -59,7 +59,7 @@ class Provenance(NamedTuple):
         )
 
     def settle_byte_orders(self, image: Image) -> None:
-        """Give the ports that state no byte order that of the curve's standards."""
+        """Where a port states no byte order, give it the one that the curve's standards use."""
         with suppress(UserError):  # the curve's file is gone, so bytes will be refused
             image.settle_byte_orders(usual_byte_order(self._shape()))
 

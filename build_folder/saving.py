@@ -95,7 +95,8 @@ def _texts(contents: RomContents) -> dict[str, bytes]:
 def _require_unread(folder: Path, names: Sequence[str], originals: Sequence[Path]) -> None:
     """Refuse to write one of `names` over a file that the build reads.
 
-    An original can stand in for its copy or for the assembly, but for no memory file.
+    `names` are the memory files and the listing. Source copies and the assembly need no such check:
+    where the user's own file has that name, it is simply left in place.
     """
     for name in names:
         if any(is_same_file(folder / name, original) for original in originals):
@@ -127,7 +128,10 @@ def _require_apart(
 
 
 def _faster_schedule(folder: Path, sources: Mapping[str, Source]) -> dict[str, str]:
-    """The folder's schedule file with the reason to back it up, if it beats the new one."""
+    """Ask for a backup of the folder's schedule file, if that is faster than the new schedule.
+
+    The result is for `FolderUpdate.backed_up`.
+    """
     if SCHEDULE not in sources:
         return {}
     from .schedules import is_faster  # which loads the compiler

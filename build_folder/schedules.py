@@ -2,6 +2,11 @@
 
 The search for a Kummer schedule is long, so a build takes a stored schedule where one fits its
 operations and its machine. The compiler checks a stored schedule before it is used.
+
+A `ScheduleKey` identifies a schedule by digests: of the machine's timing, of the dataflow graph of
+the operations, and of the source. A stored schedule for the same machine matches by its graph. In
+the user's file it may also match by its source alone, when this compiler derives another graph from
+that source.
 """
 
 import json
@@ -90,7 +95,10 @@ class ScheduleStore:
         return schedule
 
     def _from_library(self, wanted: Wanted) -> Schedule | None:
-        """The library's schedule, unless it is outdone. A locked build must have one."""
+        """The library's schedule, if it has one. A locked build is refused if it has none.
+
+        An unlocked build passes over a schedule that is slower than its own quick one.
+        """
         found = _shipped_schedule(wanted)
         if self._locked and not found:
             hint = (
@@ -102,7 +110,7 @@ class ScheduleStore:
         return found
 
     def remember(self, schedule: Schedule) -> None:
-        """Save a schedule in the user's file, in place of that program's for that machine."""
+        """Save a schedule in the user's file, replacing any for the same program and machine."""
         schedule.program += self._settings
         same = [old for old in self._own if old.has_graph(schedule.key)]
         if not self._path or self._locked or any(_covers(old, schedule) for old in same):
@@ -171,9 +179,9 @@ def _shipped_schedule(wanted: Wanted) -> Schedule | None:
 
 
 def _covers(old: Schedule, new: Schedule) -> bool:
-    """Whether a file that has `old` need not be written for `new`.
+    """Whether the stored `old` is the same schedule as `new`, so that the file can stay as it is.
 
-    A schedule in format 1, which stores no operations, stays as long as it fits.
+    `old` must also be for the same source, unless it is in format 1, which stores no operations.
     """
     is_current = old.operations is None or old.has_source(new.key)
     is_same = (old.timetables, old.standard_places) == (new.timetables, new.standard_places)

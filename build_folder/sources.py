@@ -22,7 +22,8 @@ def folder_names(sources: Iterable[Source]) -> dict[Source, str]:
     own = {source: path for source, path in paths.items() if not library_name(path)}
     home = next(iter(own.values()), Path()).parent
     relative = {source: _as_written(path, home) for source, path in own.items()}
-    # The first file's copy lies so deep that no `../` leads out of the folder.
+    # If a path climbs with `../`, put the copies under as many levels of `main/`, so that none
+    # lands outside the folder.
     depth = max((path.count("../") for path in relative.values()), default=0)
     names: dict[Source, str] = {}
     for source, path in paths.items():
@@ -42,7 +43,10 @@ def _unused_name(wanted: PurePosixPath, used: Iterable[str]) -> str:
 def detours(
     uses: Mapping[tuple[Source, str], Source], names: Mapping[Source, str]
 ) -> dict[str, dict[str, str]]:
-    """The `use`s whose paths, such as absolute ones, do not lead from copy to copy."""
+    """The table for `SourceRecord.uses`: the `use` paths that would not find the right copy.
+
+    An absolute path is an example: it leads to the original file, and not to the copy.
+    """
     found: dict[str, dict[str, str]] = {}
     for (user, path), used in uses.items():
         direct = posixpath.join(posixpath.dirname(names[user]), path.replace("\\", "/"))

@@ -38,6 +38,7 @@ CHECKSUMS = "checksums.txt"
 """The `Ledger` file of a folder that `ucurve rtl` writes. A build folder's is its manifest."""
 _STAGING = ".ucurve-staging"
 _READY = ".ucurve-ready"
+"""The staging folder's name once the transaction is committed."""
 _STALE = ".stale"
 """The staged file that lists the files to delete."""
 USER_WRITTEN = "edited"
@@ -67,7 +68,7 @@ class FolderUpdate(NamedTuple):
     retained: Collection[str] = ()
     """Earlier files that stay although they are not written again."""
     backed_up: Mapping[str, str] = {}
-    """Earlier files that get a backup although they are unedited, with their names in notices."""
+    """Earlier files that get a backup although they are unedited, with what a notice calls each."""
 
 
 class _Plan(NamedTuple):
@@ -184,7 +185,8 @@ def _changes(
     changed: dict[str, bytes] = {}
     notices: list[str] = []
     foreign: set[str] = set()
-    # Files that ucurve wrote here singly are in no ledger, but get a backup and not a refusal.
+    # A file that ucurve wrote here as an `OutputFile` is not in the ledger. It is not the user's
+    # own either, so it gets a backup instead of stopping the build.
     single_outputs = recorded_digests(folder)
     for name, content in files.items():
         path = folder / name
