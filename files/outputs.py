@@ -9,8 +9,9 @@ What happens depends on the file that has the output's name already:
   `NAME.1.bak`;
 - any other stops the command.
 
-Digests tell which it is. A build folder lists its own (`build_folder/transactions.py`), and
-those of single files are in a hidden record beside them.
+To tell these cases apart, ucurve records the digest of each file that it writes. A build folder has
+the digests in its manifest (`build_folder/transactions.py`). For a single output file, the digest
+is in the *record*, a hidden file `.ucurve-outputs` in the same folder.
 """
 
 import hashlib
@@ -201,7 +202,8 @@ class OutputFile:
         record = {name: each for name, each in _read_record(folder).items() if name in present}
         record[_key(self._resolved.name)] = _RecordedFile(self._kind.noun, sha256)
         text = msgspec.json.format(msgspec.json.encode(record, order="sorted")) + b"\n"
-        # In a shared folder the record may be another user's. That only costs a backup.
+        # In a shared folder the record may belong to another user. Without an entry there, the next
+        # write merely makes a needless backup.
         with suppress(PermissionError):
             write_atomically(folder / RECORD, text)
 

@@ -18,7 +18,7 @@ LOCK = ".ucurve-lock"
 def locked(folder: Path, name: str = LOCK) -> Generator[None]:
     """Wait until no other process or thread writes in `folder`, which is made if it is missing.
 
-    The operating system holds the lock, so it ends with its process, however that ends.
+    The operating system holds the lock, so the lock is released even if its process is killed.
     """
     from filelock import FileLock
 
@@ -39,7 +39,7 @@ def explaining_failure(path: Path, hint: str = "check its folder") -> Generator[
     try:
         yield
     except BrokenPipeError:
-        raise  # it comes from what the block printed
+        raise  # the block printed to a closed pipe, which says nothing about `path`
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}", hint=hint) from None
 
