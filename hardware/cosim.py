@@ -28,7 +28,7 @@ Numbers = list[int | None]
 """The numbers of one record. A number is None if it has a bit that is x or z."""
 _RECORD = re.compile(r"(step|command|wrotek?|sent|read|finished|unfinished)((?: [0-9a-fxzXZ]+)+)")
 _LOOKAHEAD = 1000
-"""How many `step` records may come before a record of another kind that is due."""
+"""How many `step` records `take` reads ahead before it decides that a record is missing."""
 
 _NO_ADDRESS = -1
 """The address of an event that is a port write, and no instruction."""
@@ -119,7 +119,7 @@ class _BenchRecords:
             self.remarks.append(printable(line[:200]))
             return
         kind, texts = match[1], match[2].split()
-        if kind != "sent":  # its step shows the same
+        if kind != "sent":  # the instruction's `step` record has that value too
             numbers = [None if re.search("[xzXZ]", text) else int(text, 16) for text in texts]
             self._waiting[kind].append(numbers)
 

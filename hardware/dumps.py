@@ -12,7 +12,7 @@ _DUMP = "waves.vcd"
 def copy_in_real_time(folder: Path, output: IO[bytes], half_period_ps: int) -> None:
     """Copies the bench's dump from `folder` to `output`, with its times in picoseconds.
 
-    The bench counts half periods, and starts its dump one of them before cycle 0.
+    The bench's unit of time is half a clock period, and its dump starts one unit before cycle 0.
     """
     if not (folder / _DUMP).is_file():
         hint = "its bench must know `+vcd`; write the folder again with `ucurve rtl`"

@@ -17,6 +17,7 @@ WORD_SHIFT = 3
 _MEMORY_SHIFT = 19
 _FEED_BITS = 64
 _INTERRUPT_PORT = 0x100
+"""An F line with this port number gives the cycle of an interrupt, and not a value to read."""
 
 
 class Lane(NamedTuple):
@@ -38,11 +39,16 @@ class Host:
 
     def __init__(self, image: Image) -> None:
         self._image = image
+        # The Kummer core's key register is addressed as one more memory, of 1-bit words.
         self._widths = {name: memory.width for name, memory in image.memories.items()} | {KEY: 1}
         self._numbers = {name: number for number, name in enumerate(self._widths)}
 
     def lanes(self, location: Location) -> list[Lane]:
-        """The transfers for a location. Lane 0 of each word is last, as it stores the word."""
+        """The transfers for a location.
+
+        Lane 0, the lowest 32 bits, comes last in each word: the host port collects the upper lanes,
+        and stores the whole word when lane 0 is written.
+        """
         memory, first_word, words = location
         width = self._widths[memory]
         lows = range(0, width, LANE_BITS)

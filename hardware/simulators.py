@@ -12,7 +12,7 @@ from ..diagnostics import UserError, did_you_mean, printable
 from .design import BENCH, FILE_LIST
 
 _SHORT_RUN = 50_000
-"""The most cycles for which Icarus is done before Verilator has compiled."""
+"""Up to so many cycles, Icarus finishes the run before Verilator would finish compiling."""
 _LINES_OF_A_FAILURE = 12
 _OLDEST_VERILATOR = 5
 """The first version with `--binary` and `--timing`, which the bench needs."""
@@ -105,7 +105,7 @@ def _obstacle(name: str) -> _Obstacle | None:
 
 
 def _outdated_verilator() -> str | None:
-    """The installed version, if it is too old. One that names no version gets its chance."""
+    """The installed Verilator's version if it is too old. None if it is new enough or unknown."""
     if not (program := shutil.which("verilator")):
         return None
     try:

@@ -22,7 +22,7 @@ _TOP = "ucurve_core"
 _SCRIPT = f"synth_ecp5 -abc9 -top {_TOP}"
 _STATISTICS = "cells.json"
 _CELLS = {
-    "LUTs": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},  # as many as each takes up
+    "LUTs": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},  # the LUTs that each cell uses
     "flip-flops": {"TRELLIS_FF": 1},
     "DSPs": {"MULT18X18D": 1},
     "BRAMs": {"DP16KD": 1, "PDPW16KD": 1},

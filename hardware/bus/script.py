@@ -1,4 +1,9 @@
-"""The script of `ucurve_guard.v`: every access that it will ever make to the core's host port."""
+"""Makes the script that the *guard*, `ucurve_guard.v`, follows.
+
+The guard is a small sequencer between the bus and the core's host port. The host never gives an
+address in the core, so it cannot read a secret. Every access comes from this script instead, a ROM
+with one step in each *row*. A *lane* is one 32-bit part of a memory word (see `host.py`).
+"""
 
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
@@ -46,7 +51,11 @@ class ScriptRow(NamedTuple):
 
 
 def script_of(image: Image) -> list[ScriptRow]:
-    """The rows that restore data memory, a jump to each entry's job, and the jobs."""
+    """The whole script of an image.
+
+    It restores data memory, waits for the host to choose an entry, and jumps through a table to the
+    rows of that entry's job.
+    """
     host = Host(image)
     jobs = [_merged(_job(host, entry)) for entry in image.entries]
     rows = [*_merged(_restoring(host, image)), ScriptRow(RowKind.CHOOSE, value=len(jobs))]
@@ -107,7 +116,7 @@ def _transfers(host: Host, kind: RowKind, ports: Iterable[Port]) -> Iterator[Scr
 
 
 def _merged(rows: Iterable[ScriptRow]) -> list[ScriptRow]:
-    """Run-length encodes rows: one that does the same to the next word becomes a repeat."""
+    """Run-length encodes rows: a row that does the same to the next word joins the previous row."""
     merged: list[ScriptRow] = []
     for row in rows:
         if merged and _continues(merged[-1], row):

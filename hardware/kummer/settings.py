@@ -1,4 +1,8 @@
-"""The macros that fit the Kummer core to a target and a prime."""
+"""The macros that fit the Kummer core to a target and a prime.
+
+The core has three kinds of unit: AddSub, Mult and CSWAP. The target fixes each unit's latency.
+Where the logic is faster, a delay line adds the difference, which is the unit's *slack*.
+"""
 
 from collections.abc import Sequence
 
@@ -12,11 +16,13 @@ from ..macros import HOST_WORD_BITS, Macros, index_bits, literal
 DIGIT_BITS = 34
 """The most bits that AddSub takes in a cycle, and Mult in a pass."""
 
-# The depths of the pipelines. Their modules' headers count them out.
+# The depths of the pipelines, in cycles. The comment at the top of each unit's Verilog explains
+# them.
 ADDSUB_STAGES = 2
 CSWAP_STAGES = 2
 MULT_STAGES = 12
 SHORTEST_RING = 8
+"""The fewest cycles between two turns of one thread of Mult."""
 
 
 def settings(image: Image[KummerTarget]) -> Macros:
@@ -69,7 +75,8 @@ def _encoding(target: KummerTarget) -> Macros:
     macros["MULT_CODES"] = _packed(fields["unit"].width, codes.mult[: units.mult])
     macros["CSWAP_CODE"] = literal(fields["unit"].width, codes.cswap)
     for name, mode in structs.asdict(modes).items():
-        # Only V3 puts these two in the word, so elsewhere they need not even fit.
+        # Only a core with two clusters encodes the modes `cs0` and `cs1`. On any other, their
+        # numbers need not even fit the field.
         is_absent = name in ("cs0", "cs1") and target.clusters == 1
         macros[f"MODE_{name.upper()}"] = literal(fields["mode"].width, 0 if is_absent else mode)
     return macros
@@ -97,6 +104,12 @@ def _cswap(target: KummerTarget) -> Macros:
 
 
 def _mult(target: KummerTarget, prime: int) -> Macros:
+    """The macros of Mult, a Montgomery multiplier that works on several products at once.
+
+    Each product under way is a *thread*. The threads take turns in one pipeline, for `slot` cycles
+    each, and one turn of every thread makes a *ring*. In each turn, or *pass*, a thread multiplies
+    one *digit* of a by all of b, which enters one *limb* in a cycle.
+    """
     bits, slot, passes = target.slot_bits, target.cycles.mult_slot, target.cycles.mult_passes
     why = f"Mult takes {DIGIT_BITS} bits of an operand in a pass"
     _require(target, "cycles.mult_passes", _ceil_div(bits, DIGIT_BITS), why)

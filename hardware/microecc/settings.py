@@ -148,7 +148,9 @@ def _memory_map(target: SequentialTarget) -> Macros:
     words = target.words_per_slot
     starts = {name: area[0] * words for name, area in target.areas.items()}
     lowest = target.reduction.lowest_correction if target.reduction else 0
-    # The core adds v slots to it, and the sum wraps, so correction 0 need not be stored.
+    # A Solinas reduction ends by adding a stored correction, chosen by the signed overflow v. The
+    # core finds it v slots from the address of correction 0. Addresses wrap around, so that address
+    # may lie outside the table.
     zero_correction = starts.get("corrections", 0) - lowest * words
     return {
         **{f"{name.upper()}_ADDRESS": starts.get(name, 0) for name in ADDRESSED_AREAS},
@@ -158,7 +160,11 @@ def _memory_map(target: SequentialTarget) -> Macros:
 
 
 def _command_word(target: SequentialTarget) -> Macros:
-    """The layout of a Solinas reduction command. The other ALU gets placeholders."""
+    """The layout of a Solinas reduction command. The Montgomery ALU gets placeholders.
+
+    The fields `i` and `ii` each name a word of the double-length product. If they are too narrow to
+    name every word, the `upper` bit reaches the words from `FIRST_UPPER_WORD` on.
+    """
     fields = target.command_fields if target.alu == "solinas" else {}
     macros: Macros = {
         f"{name.upper()}_LOW": fields[name].low if fields else 0

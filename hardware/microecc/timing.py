@@ -1,4 +1,8 @@
-"""The cycles that the core's logic needs, and those that the target gives it."""
+"""Checks that the target gives each instruction as many cycles as the Verilog's logic needs.
+
+A target's cycle counts leave out the *dispatch*, the cycles that every instruction spends on
+fetching and decoding. The macros include it.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -113,7 +117,7 @@ def _cases(target: SequentialTarget, name: str) -> Iterator[_Case]:
 def _scan(target: SequentialTarget, passes: int) -> int:
     """The cycles of an instruction that only passes over its operands' words.
 
-    Three set it up, and four drain the pipeline.
+    Each pass takes a cycle for each word. Three more cycles set up, and four drain the pipeline.
     """
     return 3 + passes * target.words_per_slot + 4
 
@@ -130,7 +134,7 @@ def _product(image: Image[SequentialTarget], case: str | None) -> int:
     if case is None:
         commands = _table_length(image)
     elif case == "base":
-        commands = 0  # each brings a cycle of its own
+        commands = 0  # MUL gets a further cycle for each command that it runs
     else:
         commands = len(commands_for(NIST_PRIMES[case], target))
     return 2 + (words * words + 5) + (commands + 7) + final_scan
