@@ -52,7 +52,7 @@ def _complete(parameter: Parameter, ctx: Context, incomplete: str) -> list[Compl
 
 
 def _names(kind: str, parameter: Parameter, context: Context) -> Iterable[str]:
-    """The names that suit a kind of placeholder. Where a file will do, those here count too."""
+    """The names that suit a kind of placeholder, with any suitable files of the current folder."""
     kinds: dict[str, Callable[[], Iterable[str]]] = {
         "SOURCE": lambda: [*api.available("programs"), *_here("*.uc")],
         "PATH": lambda: [*programs.library_modules(), *_here("*.uc")],

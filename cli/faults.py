@@ -122,7 +122,8 @@ def _print_report(report: "FaultReport", replaying: str) -> None:
 
     fault_free = f"{report.status} after {plural(report.cycles, 'cycle')} without a fault"
     print(printable(f"{report.name}: {fault_free}"))
-    # The outcomes add up to the runs. The other kinds are counted among them, hence the brackets.
+    # Each run has one of the `OUTCOMES`, so those columns add up to the runs. The other kinds count
+    # some of the same runs again, so their headings are in brackets.
     headings = [kind if kind in OUTCOMES else f"({kind})" for kind in KINDS]
     rows = [["model", "positions", "runs", *headings]]
     for each in report.models.values():

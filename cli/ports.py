@@ -10,8 +10,9 @@ from ..simulator.picoblaze.peripheral import ScheduledInterrupts
 class PortMonitor(ScheduledInterrupts):
     """The peripheral that prints a PicoBlaze's writes, and reads 0 from ports without a value.
 
-    A program may write for ever, so the writes are printed as they come, even within a job's line
-    of JSON. Only while a trace is being printed does that line wait for the job's end.
+    A program may write for ever, so each write is printed as it comes. With `--json`, the monitor
+    therefore begins the job's object, with the key `writes`, and `JobPrinter` finishes it. With
+    `--trace` too, the writes are held until the job ends, so that no trace line splits the object.
     """
 
     def __init__(self, interrupts: Sequence[int], as_json: bool, is_traced: bool = False) -> None:

@@ -41,7 +41,10 @@ def build_display() -> Generator[tuple[Callable[[float, int, int], None], Listen
 
 @contextmanager
 def search_display() -> Generator[Callable[[str, float, str], None]]:
-    """The listener of the formula search. Without a terminal, each gain and tenth gets a line."""
+    """The listener of the formula search.
+
+    Without a terminal, it prints a line for each better result, and for each tenth of the work.
+    """
     seen: set[tuple[str, int, str]] = set()
 
     def listen(doing: str, done: float, best: str) -> None:

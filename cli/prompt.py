@@ -68,8 +68,10 @@ class Prompt(Cmd):
         self._again = ""
 
     def session(self) -> int:
-        """Debug until the user quits. The status is 1 if a run failed, and 2 for a script's
-        mistake."""
+        """Debug until the user quits, and return the exit status.
+
+        The status is 2 if a piped command was wrong, or else 1 if a run failed, or else 0.
+        """
         with suppress(_Quit):
             while True:
                 with suppress(_Restart):

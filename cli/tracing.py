@@ -22,7 +22,8 @@ def print_step(code: CodeMap, step: Executed, names: Sequence[Known]) -> None:
         if known and known.value != stored:
             wrote.append(f"{place} = {number(stored)} ({name} = {number(known.value)})")
         elif place != "acc" or next(iter(step.writes)) == place:
-            # After a destination, the accumulator would only repeat that one's value.
+            # The accumulator is shown only if it is written first. Otherwise it would only repeat
+            # the value of the instruction's destination.
             text = f"{place} = {number(stored)}"
             wrote.append(f"{text} ({name})" if name else text)
     instruction = f"{code.instruction(step.address, step.command):<{code.instruction_width}}"

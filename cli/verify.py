@@ -68,7 +68,10 @@ def _lines(result: Verification) -> Iterator[str]:
 
 
 def _details(verdict: Verdict) -> Iterator[str]:
-    """A verdict's place and its witnesses. A later witness shows only how it differs."""
+    """The lines for a verdict's place, and for its witnesses: the inputs that demonstrate it.
+
+    A later witness shows only the inputs in which it differs from the first.
+    """
     if verdict.place:
         yield f"at {verdict.place}: {verdict.line}" if verdict.line else f"at {verdict.place}"
     for number, job in enumerate(verdict.witness):
