@@ -48,12 +48,12 @@ def build(
     inputs: StrPath | Sequence[StrPath] = (),
     test_progress: Callable[[str, int, int], object] | None = None,
 ) -> Rom:
-    """Compile a `.uc` file or a library program. Nothing but `schedule` is written until `save`.
+    """Compile a `.uc` file or a library program. Before `save`, only `schedule` is written.
 
     `level`, `parameters` and `overrides` are `-O`, `-D` and `-p`. `dump` maps the names of passes
-    to functions that take their output. A search for a schedule tells `progress` the share of its
-    budget that is spent, the best cycles so far, and their lower bound. The tests tell
-    `test_progress` what they are at, how many jobs are done, and of how many.
+    to functions that take their output. The search for a schedule calls `progress` with the share
+    of its budget that is spent, the best cycles so far, and their lower bound. The build's tests
+    call `test_progress` with the current step, the number of finished jobs, and their total.
     """
     schedule_file = None if schedule is None else Path(schedule)
     options = BuildOptions(

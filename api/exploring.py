@@ -35,7 +35,8 @@ def explore(
     """Build every combination, and give a point for each in the order asked.
 
     `datapaths`, and each of `parameters` and `overrides`, is a sequence of values, one value, or a
-    text such as "1,2,4..8". `progress` hears the step, its finished tasks, and their total.
+    text such as "1,2,4..8". `progress` is called with the name of the current step, the number of
+    its finished tasks, and their total.
     """
     workers = Workers(jobs, scheduler)
     options = SweepOptions(

@@ -24,8 +24,9 @@ def optimise(
 ) -> Optimised:
     """Write `source` to `output`, with the cheapest formulas that a search finds for the target.
 
-    `jobs` processes share the search; None is one for each core. `progress` hears what is being
-    done, how far, and the best formulas. `KeyboardInterrupt` ends only the search.
+    `jobs` processes share the search; None is one for each core. `progress` is called with the
+    current step, the share of it that is done, and a text about the best formulas so far.
+    `KeyboardInterrupt` ends only the search: the best formulas so far are still written.
     """
     options = OptimiseOptions(
         source,
