@@ -21,16 +21,20 @@ MAX_CYCLES = 50_000_000
 MEMORY_WORDS = 1 << 24
 MEMORY_BITS = 1 << 29
 BLANK_WORDS = 1 << 21
+"""By how many words a memory file's depth may exceed the file's length in characters.
+
+This keeps a short file with a huge depth or address from filling the computer's memory.
+"""
 
 FAR_ADDRESS_HINT = "check the depth and the addresses; `ihex` and `xilinx-mem` take a `base`"
 
 
 class PastLimit(UserError):
-    """An error for input that is too large, and so is not searched for further errors."""
+    """An error for input that is too large. No further errors are looked for in that input."""
 
 
 class OutOfStack(PastLimit):
-    """An error for several kinds of nesting that are too deep together, though not alone."""
+    """An error for nesting that exhausts the stack, though no one kind of it exceeds its limit."""
 
 
 def out_of_stack(span: Span | None) -> UserError:

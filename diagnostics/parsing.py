@@ -91,7 +91,10 @@ def _character(text: str) -> str:
 
 
 def _expectation(parser: Lark, expected: Iterable[str]) -> str:
-    """A hint that says which of the terminals could stand there, in a user's words."""
+    """A hint that says which of the terminals could stand there, in a user's words.
+
+    Where a value or an operator could stand, the hint says so instead of listing each token.
+    """
     names = set(expected) - {"SUPERSCRIPT"}
     if {"NAME", "NUMBER"} <= names:
         return "expected a value here"
