@@ -9,7 +9,11 @@ if TYPE_CHECKING:
     from .spread import SpreadField
 
 _SPREAD_DEGREES = range(48, 256)
-"""The degrees at which spread form repays its conversion. Longer elements need wider lanes."""
+"""The degrees m at which products use the spread form of `spread.py`.
+
+Below them, converting to that form costs more than it saves. Above them, a coefficient needs a lane
+of two bytes instead of one.
+"""
 
 
 def carryless_product(a: int, b: int) -> int:
@@ -64,7 +68,12 @@ def _spread_field(modulus: int) -> "SpreadField":
 
 @lru_cache(maxsize=64)
 def _tail_exponents(modulus: int) -> tuple[int, ...] | None:
-    """The exponents below the leading one, if folding by them is quicker than long division."""
+    """The exponents of the modulus's lower terms, or None if long division reduces more quickly.
+
+    Modulo z^163 + z^7 + z^6 + z^3 + 1, z^163 equals z^7 + z^6 + z^3 + 1. So `element` can *fold* a
+    polynomial: it takes off the part from z^163 up, and adds that part back shifted by 7, 6, 3 and
+    0.
+    """
     degree = modulus.bit_length() - 1
     exponents = tuple(n for n in range(degree) if modulus >> n & 1)
     bits_per_fold = degree - max(exponents, default=0)

@@ -7,7 +7,7 @@ from .prime import PrimeField
 
 @dataclass(frozen=True)
 class QuadraticField:
-    """The prime field with a root i of the polynomial i^2 + linear*i + constant."""
+    """GF(p), extended by a root i of the polynomial i^2 + linear*i + constant. `modulus` is p."""
 
     modulus: int
     linear: int

@@ -81,6 +81,8 @@ def _quadratic_roots(field: Field, b: int, c: int) -> set[int]:
         return set() if root is None else {field.add(centre, root), field.subtract(centre, root)}
     if b == 0:
         return {field.power(c, field.size // 2)}
+    # With x = by, the equation is y^2 + y = u, where u = c / b^2. If there is a solution, the
+    # half-trace u + u^4 + u^16 + ... is one, and the other is that plus 1.
     half_trace = u = field.multiply(c, field.power(b, -2))
     for _ in range(field.bits // 2):
         square = field.multiply(half_trace, half_trace)
@@ -91,7 +93,11 @@ def _quadratic_roots(field: Field, b: int, c: int) -> set[int]:
 
 
 def _split(field: Field, f: Polynomial, random: Random) -> list[int]:
-    """The roots of a product of distinct linear factors, by Cantor and Zassenhaus's method."""
+    """The roots of a product of distinct linear factors, by Cantor and Zassenhaus's method.
+
+    Each attempt draws a polynomial, `halving`, that is zero at about half of the field's elements.
+    Its gcd with `f` then has about half of the roots.
+    """
     if len(f) <= 2:
         return roots(field, f)
     while True:
@@ -99,6 +105,7 @@ def _split(field: Field, f: Polynomial, random: Random) -> list[int]:
             shifted = [random.randrange(field.size), 1]
             halving = _minus(field, _power(field, shifted, field.size // 2, f), [1])
         else:
+            # The trace of rx for a random r, which is 0 or 1 at every element.
             halving = scaled = [0, random.randrange(field.size)]
             for _ in range(field.size.bit_length() - 2):
                 halving = _minus(field, _product(field, halving, halving, f), scaled)
@@ -141,7 +148,8 @@ def _product(field: Field, f: Polynomial, g: Polynomial, modulus: Polynomial) ->
     product = [0] * (len(f) + len(g) - 1)
     for i, a in enumerate(f):
         for j, b in enumerate(g):
-            if i == j or f is not g or field.characteristic > 2:  # else the pairs cancel
+            # In a square in characteristic 2, the terms (i, j) and (j, i) cancel.
+            if i == j or f is not g or field.characteristic > 2:
                 product[i + j] = field.add(product[i + j], field.multiply(a, b))
     return _divide(field, product, modulus)[1]
 

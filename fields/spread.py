@@ -3,6 +3,8 @@
 An element in spread form has each coefficient in the lowest bit of a lane of its own. An integer
 product of two such numbers counts, in each lane, the terms that meet there. The lanes are wide
 enough that no count carries over, so their lowest bits are the product of the polynomials.
+
+A lane is one or two bytes. With one byte, z^2 + 1 is spread as 0x01_00_01.
 """
 
 from gmpy2 import mpz  # pyright: ignore[reportAttributeAccessIssue]
@@ -24,7 +26,10 @@ class SpreadField:
         self._lane_bytes, self._encoding = (1, "ascii") if degree < 1 << 8 else (2, "utf-16-be")
         self.lane_bits = 8 * self._lane_bytes
         self._width = degree * self.lane_bits
+        # A mask of the lowest bit of each lane. It reduces every count modulo 2.
         self._ones = mpz(((1 << self._width) - 1) // ((1 << self.lane_bits) - 1))
+        # A tail is a polynomial without its leading term, z^m. Barrett's reduction needs those of
+        # the modulus and of its reciprocal, which is the quotient of z^(2m) by the modulus.
         self._tail = self.spread(modulus ^ (1 << degree))
         self._reciprocal_tail = self.spread(_quotient(1 << 2 * degree, modulus) ^ (1 << degree))
 
