@@ -1,17 +1,16 @@
 """What changes with the commit: the share of the slow tests that CI runs, and a seed.
 
-All slow tests together take hours. So they are dealt into shares, and a commit's hash, its turn,
-picks one share of each kind. The same turn seeds the random programs. `--turn` repeats any run.
+All slow tests together take over an hour. So they are dealt into shares, and a commit's hash, its
+turn, picks one share of each kind. The turn also seeds the random programs. `--turn` repeats a run.
 """
 
 import subprocess
-import zlib
 from collections import Counter
 
 import pytest
 
-THOROUGH_SHARES = 3
-LONG_SHARES = 40
+THOROUGH_SHARES = 4
+LONG_SHARES = 25
 
 
 def pytest_addoption(parser):
@@ -53,25 +52,23 @@ def function_of(test_id):
 
 
 def share_of(items, turn):
-    """The slow tests that a turn runs."""
-    # Long cases are dealt like cards, so that each share has some of every large table.
+    """The slow tests that a turn runs. The long ones come first, so that no core ends up alone."""
     long = [item for item in items if item.get_closest_marker("long")]
+    thorough = [item for item in items if item.get_closest_marker("thorough") and item not in long]
+    # Long cases are dealt like cards, so that each share has some of every large table.
     long = [item for item in long if not item.get_closest_marker("unshared")]
-    chosen = set(long[turn % LONG_SHARES :: LONG_SHARES])
-    # The cases of a thorough test stay together, since they often share a build.
-    for item in items:
-        if item.get_closest_marker("thorough") and not item.get_closest_marker("long"):
-            digest = zlib.crc32(function_of(item.nodeid).encode())
-            if digest % THOROUGH_SHARES == turn % THOROUGH_SHARES:
-                chosen.add(item)
-    return chosen
+    chosen = long[turn % LONG_SHARES :: LONG_SHARES]
+    # Thorough tests are dealt with all their cases, since those often share a build.
+    functions = list(dict.fromkeys(function_of(item.nodeid) for item in thorough))
+    dealt = set(functions[turn % THOROUGH_SHARES :: THOROUGH_SHARES])
+    return chosen + [item for item in thorough if function_of(item.nodeid) in dealt]
 
 
 def pytest_collection_modifyitems(config, items):
     if config.option.share:
         chosen = share_of(items, turn_of(config))
-        config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
-        items[:] = [item for item in items if item in chosen]
+        config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
+        items[:] = chosen
 
 
 def pytest_terminal_summary(terminalreporter, config):
