@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ucurve import api
 from ucurve.api.rom import contents_of
-from ucurve.hardware.synthesis import NETLIST, SynthesisInput, write_netlist
+from ucurve.hardware.synthesis import SynthesisInput, run_yosys
 from ucurve.sweeps.published import PublishedImplementation, published
 
 from .harness import ROOT, Build, exact, in_parallel, routed, table
@@ -19,6 +19,7 @@ from .harness.papers import PAPERS
 from .harness.timing import tool, version_of
 
 WORK = ROOT / "build" / "synthesis"
+NETLIST = "netlist.json"
 ROUTING_MINUTES = 30
 PLACED_ONLY = ("picoblaze-d82",)
 """The cores that nextpnr does not finish routing within that time."""
@@ -81,7 +82,8 @@ def measure(target: str) -> list[object]:
     """A core's row of the table, read from nextpnr's log: without routing there is no report."""
     folder, log = WORK / target, WORK / target / "nextpnr.log"
     folder.mkdir(parents=True, exist_ok=True)
-    write_netlist(SynthesisInput.of(contents_of(rom_for(target, folder)).image), folder)
+    circuit = SynthesisInput.of(contents_of(rom_for(target, folder)).image)
+    run_yosys(circuit, folder, f"-json {NETLIST}")
     command = [nextpnr(), *DEVICE_OPTIONS.split(), *ROUTING.split()]
     if target in PLACED_ONLY:
         command.append("--no-route")

@@ -16,7 +16,6 @@ from ..isa import Image
 from .design import CONFIG, FILE_LIST, design_of
 
 DEVICE = "ECP5"
-NETLIST = "core.json"
 
 _TOP = "ucurve_core"
 _SCRIPT = f"synth_ecp5 -abc9 -top {_TOP}"
@@ -87,7 +86,7 @@ def synthesise(circuit: SynthesisInput) -> Synthesis:
     """Runs Yosys, which takes minutes, and counts the cells."""
     with TemporaryDirectory(prefix="ucurve-") as folder:
         # The last steps only name and check the cells, and are slow.
-        _run_yosys(circuit, Path(folder), f"-run :check; tee -q -o {_STATISTICS} stat -json")
+        run_yosys(circuit, Path(folder), f"-run :check; tee -q -o {_STATISTICS} stat -json")
         report = json.loads(Path(folder, _STATISTICS).read_text("utf-8"))
     found = report["modules"][f"\\{_TOP}"]["num_cells_by_type"]
     counts = {
@@ -97,13 +96,8 @@ def synthesise(circuit: SynthesisInput) -> Synthesis:
     return Synthesis(" ".join(report["creator"].split()[:2]), counts)
 
 
-def write_netlist(circuit: SynthesisInput, folder: Path) -> None:
-    """Writes the netlist for nextpnr. The sources and Yosys's log stay beside it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    _run_yosys(circuit, folder, f"-json {NETLIST}")
-
-
-def _run_yosys(circuit: SynthesisInput, folder: Path, ending: str) -> None:
+def run_yosys(circuit: SynthesisInput, folder: Path, ending: str) -> None:
+    """Synthesises in `folder`, where the sources and the log stay. `ending` extends the script."""
     circuit.write(folder)
     sources = " ".join(circuit.files[FILE_LIST].decode().split())
     script = f"read_verilog -defer {sources}; {_SCRIPT} {ending}"
