@@ -26,8 +26,18 @@ def _hoist(block: Block, plan: Plan) -> None:
             ops += invariant
             (body,) = op.regions
             body.ops, body.notes = without(body, set(invariant).__contains__)
+            _drop_notes_on_the_body(invariant, body)
         ops.append(op)
     block.ops = ops
+
+
+def _drop_notes_on_the_body(hoisted: list[Op], body: Block) -> None:
+    """Removes the debug notes, within hoisted regions, that name values left behind in the body."""
+    left_behind = {*body.params, *(result for op in body.ops for result in op.results)}
+    inner_ops = list(Block([], hoisted, []).walk())
+    regions = [region for op in inner_ops for region in op.regions]
+    for holder in (*inner_ops, *regions):
+        holder.notes = tuple(note for note in holder.notes if note.operand not in left_behind)
 
 
 def _invariant(body: Block) -> list[Op]:

@@ -209,7 +209,10 @@ class StepMaker:
         if found is None:
             return None
         tested, held = found
-        if held and (machine.copies_keep_flags or not is_flag(held.carrier)):
+        # A test in a balanced arm gets a dummy test opposite it. So after the branch, the flag
+        # holds this outcome on one path only.
+        flags_last = machine.copies_keep_flags and not self._is_padded
+        if held and (flags_last or not is_flag(held.carrier)):
             self._held[condition] = held
         return tested._replace(truth=tested.truth == truth)
 

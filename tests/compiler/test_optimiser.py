@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import product
 
 import pytest
-from support import OPENSSL, ROOT, built, mnemonics, openssl_multiple, sampled
+from support import OPENSSL, ROOT, TOY, built, mnemonics, openssl_multiple, sampled
 from traces import traced
 from ucurve import api
 from ucurve.compiler import passes_for
@@ -237,3 +237,34 @@ def test_rounds_that_share_a_bit_index_see_every_bit(executed, target, curve):
     for high in range(0, 512, 19):
         k = ((high << length - 9) + 2**length) % order  # the ladder walks down k - 2^length
         assert rom.run({"k": k}).outputs == openssl_multiple(curve, k)
+
+
+def test_a_flag_is_tested_again_after_a_branch_whose_padding_overwrote_it(write):
+    source = """program main(secret k: scalar[6], x: field, y: field) -> (r: field) {
+        h, t = k[0], y
+        if h { } else { t = field(h) }
+        cswap(h or x * y == t, x, y)
+        r = x
+    }"""
+    rom = api.build(write("main.uc", source), "microecc16", level=1)
+    assert [rom.run({"k": k, "x": 5, "y": 7}).outputs["r"] for k in (0, 1)] == [5, 7]
+
+
+def test_a_hoisted_loop_may_name_a_value_of_the_outer_loop(write):
+    source = """
+    formula step(u: field, w: field) -> (u: field) { u = u^2 + 1 }
+    program main(x: field, y: field) -> (r: field) {
+        r = y
+        for i in 0..100 {
+            t = x
+            for j in 0..100 { t = step(t, r) }
+            r = r * r + t
+        }
+    }"""
+    rom = api.build(write("main.uc", source), "dualfield", curve=TOY, level=1)
+    t, r = 5, 7
+    for _ in range(100):
+        t = (t * t + 1) % 1019
+    for _ in range(100):
+        r = (r * r + t) % 1019
+    assert rom.run({"x": 5, "y": 7}).outputs == {"r": r}
