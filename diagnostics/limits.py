@@ -21,7 +21,7 @@ MAX_CYCLES = 50_000_000
 MEMORY_WORDS = 1 << 24
 MEMORY_BITS = 1 << 29
 BLANK_WORDS = 1 << 21
-"""By how many words a memory file's depth may exceed the file's length in characters.
+"""The most words that a memory file may declare, beyond one for each of its characters.
 
 This keeps a short file with a huge depth or address from filling the computer's memory.
 """

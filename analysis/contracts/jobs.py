@@ -77,7 +77,11 @@ def contract_jobs(routine: t.Routine, multiples: Multiples) -> list[GeneratedJob
 
 
 def _mostly_accepted(instances: Iterable[Instance], acceptance: Acceptance) -> Iterator[Instance]:
-    """Of every four jobs, makes two meet `accepts`, and one miss it by a bit. One stays as is."""
+    """Changes the jobs so that most are accepted, or only just miss being accepted.
+
+    In each group of four, two are made to meet `accepts`, a third misses it by one bit, and the
+    fourth is left unchanged.
+    """
     random = Random(0)
     for instance, change in zip(instances, cycle(("meet", "meet", "miss", "none"))):
         changed = None if change == "none" else acceptance.made_acceptable(instance)

@@ -25,9 +25,9 @@ _MOST_CASES = 16
 _WITHOUT_WIDTH = 1 << 8
 """How many values are tried for an integer whose type has no width."""
 _ODD_ELEMENT_SHARE = 0.6
-"""With `odd_elements`, the share of free elements that are 0, 1, -1 or repeated."""
+"""The share of free elements that `odd_elements` makes 0, 1, -1 or a repeat of another."""
 _EDGE_SCALAR_SHARE = 0.7
-"""With `odd_scalars`, the share of scalars that get an edge value, if there are several."""
+"""The share of scalars that `odd_scalars` gives an edge value, if a job has several."""
 
 
 def _integer_counts(routine: t.Routine) -> dict[str, int]:

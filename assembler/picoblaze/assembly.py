@@ -57,7 +57,7 @@ class PicoblazeAssembly:
     def __init__(
         self, target: PicoblazeTarget, curve: "Curve | None" = None, prefix: str = ""
     ) -> None:
-        """With a `prefix`, the program is in the comments that begin with that prefix."""
+        """Starts an assembly. A `prefix` makes it read only the comments that begin so."""
         if curve:
             require_field(target, curve.field, None)
         self._prefix = prefix

@@ -36,7 +36,7 @@ class Extent(Enum):
     SELECTIONS = auto()
     """Only the last selections on one condition that need no other operation between them."""
     NEIGHBOURS = auto()
-    """Those selections, and the operations that make their operands and use their results."""
+    """The window of `SELECTIONS`, plus the producers of its operands and users of its results."""
     BETWEEN = auto()
     """All selections on one condition, with everything between them."""
     TO_THE_END = auto()

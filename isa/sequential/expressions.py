@@ -14,6 +14,8 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
+from ...graphs import post_order
+
 
 class WordOperator(Enum):
     CONSTANT = auto()
@@ -268,13 +270,13 @@ def evaluated(roots: Sequence[Expression], values: Mapping[str, int], unit: Any)
 def parts_of(roots: Iterable[Expression]) -> list[Expression]:
     """The roots and all that they are made of, each once, and each after its operands."""
     done: dict[Expression, None] = {}
-    pending = list(roots)[::-1]
-    while pending:
-        missing = [each for each in pending[-1].operands if each not in done]
-        if missing:
-            pending += reversed(missing)
-        else:
-            done[pending.pop()] = None
+
+    def new_operands(part: Expression) -> list[Expression]:
+        return [operand for operand in part.operands if operand not in done]
+
+    for root in roots:
+        for part in post_order(root, new_operands):
+            done[part] = None
     return list(done)
 
 

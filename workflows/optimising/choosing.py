@@ -35,9 +35,9 @@ class Gain(NamedTuple):
 
     entry: str
     written: Measure
-    """With the formulas exactly as written, as under --keep-formulas."""
+    """The cost with the formulas exactly as written, as under --keep-formulas."""
     built: Measure
-    """In a plain build of the source, which has a short formula search of its own."""
+    """The cost in a plain build of the source, which has a short formula search of its own."""
     found: Measure
     """In a plain build of the new file."""
 
